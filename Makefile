@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: validate test lint install-check benchmark
+
+validate: $(VENV)/.has-core  ## Check every registered bound; pass flags as ARGS="kl --out results"
+	$(BIN)/pacbayes validate --jobs -1 $(ARGS)
+
+test: $(VENV)/.has-dev
+	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install-check:  ## Use the wheel, a git URL and the example plugin from outside the checkout
+	$(PYTHON) .ci/install_check.py $(ARGS)
+
+benchmark: $(VENV)/.has-benchmarks  ## Needs ARGS="--movielens DIR --data DIR"
+	$(BIN)/python validation/benchmark.py $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,64 @@
+"""The interface of a bound."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .checks import Numbers
+from .evidence import Evidence
+
+
+class Bound:
+    """A theorem: with probability at least 1 − δ, the truth is at most `upper`, for all posteriors at once.
+
+    Set `name` and `accepts`, the kind of evidence, and write `upper`. Losses arrive rescaled to [0, 1], and results
+    are scaled back. The other attributes are optional:
+
+    - `certifies`: one of `accepts.quantities`, by default the first.
+    - `vectorised`: the methods take evidence whose numbers are arrays, with one entry for each trial.
+    - `anytime`: the bound holds for all n at once, so validation also tries repeated looks.
+    - `implied_by`: the name of a bound that is never looser, so that `compare` spends no δ on this one.
+    - `source`: where the proof is.
+
+    Make the class a frozen dataclass to give it options, which `certify` and `--option` can set.
+    """
+
+    name: str
+    accepts: type[Evidence]
+    certifies: str | None = None
+    vectorised: bool = False
+    anytime: bool = False
+    implied_by: str | None = None
+    source: str = ""
+
+    def upper(self, evidence: Any, delta: float) -> Numbers:
+        """The upper bound."""
+        raise NotImplementedError(f"{type(self).__name__} has no upper(evidence, delta)")
+
+    def lower(self, evidence: Any, delta: float) -> Numbers:
+        """A lower bound that holds jointly with `upper`, or None."""
+        return None
+
+    def terms(self, evidence: Any, delta: float) -> Mapping[str, Numbers]:
+        """Where each nat goes."""
+        return {}
+
+    def delta_spent(self, evidence: Any, delta: float) -> Mapping[str, float]:
+        """The events that δ is divided among."""
+        return {"sample": delta}
+
+    def estimator(self, evidence: Any, delta: float) -> Any:
+        """The distribution whose log loss is certified, for a bound that builds one."""
+        return None
+
+    def assumptions(self, evidence: Any) -> tuple[str, ...]:
+        """What the certificate rests on, as sentences."""
+        return tuple(evidence.assumptions())
+
+    def refusal(self, evidence: Any) -> str | None:
+        """Why the theorem does not cover this evidence, with the remedy, or None if it does."""
+        return None
+
+
+def quantity_of(bound: Bound) -> str:
+    """The name of the quantity that `bound` certifies."""
+    return bound.certifies or next(iter(bound.accepts.quantities))

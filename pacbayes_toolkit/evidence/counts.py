@@ -1,0 +1,171 @@
+"""Evidence about a distribution on symbols, or on a grid of them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import checks
+from ..checks import Array, Numbers
+from ..errors import InputError
+from ..limits import check_grid
+from ..numerics.grids import apply_along_axes, coarsen, marginals
+from ..numerics.information import assignment_information, divergence, entropy
+from .base import SAMPLING, Evidence
+from .factor_density import FactorDensity
+from .losses import checked_kl
+
+_FIXED_ALPHABET = "The alphabet, unseen symbols included, and δ were fixed before the data were seen."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Frequencies(Evidence):
+    """How often each of K symbols occurred, with a 0 for each that did not.
+
+    With a posterior Q, each hypothesis maps one sample to the K symbols, `counts` is the Q-average of their counts
+    and `kl` is KL(Q‖prior). Without one, `kl` is 0. A scenario's truth is p_Q.
+    """
+
+    counts: Numbers
+    kl: Numbers
+    n: int = field(init=False)
+
+    quantities: ClassVar[Mapping[str, str]] = {"divergence": "divergence KL(p̂‖p)", "log-loss": "expected log loss"}
+    predictor: ClassVar[str] = "the observed frequencies"
+    usual_bound: ClassVar[str] = "density"
+    _batched: ClassVar[Mapping[str, int]] = {"counts": 1, "kl": 0}
+
+    def __post_init__(self) -> None:
+        counts = checks.finite("counts", self.counts, 0)
+        if counts.ndim == 0 or counts.size == 0:
+            raise InputError("counts must list how often each symbol occurred")
+        totals = counts.sum(axis=-1)
+        n = np.round(totals.flat[0])
+        if np.abs(totals - n).max() > 1e-9 * n:
+            raise InputError(f"counts must add up to a whole number of observations, not {totals.flat[0]:.10g}")
+        self._set(counts=counts, n=checks.whole_number("the sum of the counts", n), kl=checked_kl(self.kl))
+
+    @property
+    def symbols(self) -> int:
+        """K, the size of the alphabet."""
+        return int(self.counts.shape[-1])
+
+    @property
+    def frequencies(self) -> Array:
+        """p̂."""
+        return np.asarray(self.counts / self.n)
+
+    def assumptions(self) -> tuple[str, ...]:
+        return SAMPLING, _FIXED_ALPHABET, "The prior, if there is one, does not depend on the observations."
+
+    def trivial(self, quantity: str) -> float:
+        return math.log(self.symbols) if quantity == "log-loss" else math.inf
+
+    def true_value(self, quantity: str, truth: Numbers, estimator: Any) -> Numbers:
+        truth = np.asarray(truth, dtype=float)
+        if quantity == "log-loss":
+            return divergence(truth, np.asarray(estimator)) + entropy(truth)
+        return divergence(self.frequencies, truth)
+
+
+def checked_assignments(assignments: Sequence[Numbers]) -> tuple[Array, ...]:
+    """One matrix q(c|x) for each axis, with a row for each id."""
+    checked = tuple(checks.distributions(f"assignment {axis}", rows) for axis, rows in enumerate(assignments))
+    if not checked or any(assignment.ndim != 2 for assignment in checked):
+        raise InputError("give one assignment for each axis: a matrix with a row per id and a column per cluster")
+    check_grid([assignment.shape[1] for assignment in checked])
+    return checked
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GridCounts(Evidence):
+    """Co-occurrence `counts` with d axes, dense or SciPy sparse, and one soft assignment q(c|x) for each axis.
+
+    The shape of `counts` declares the alphabet. A scenario's truth is the table p of that shape.
+    """
+
+    counts: Any
+    assignments: Sequence[Numbers]
+    n: int = field(init=False)
+
+    quantities: ClassVar[Mapping[str, str]] = {
+        "cell-divergence": "divergence KL(p̂_Q‖p_Q) over cells",
+        "marginal-divergence": "divergence KL(p̂‖p) of each marginal",
+        "joint-divergence": "divergence KL(p̂_Q‖p_Q) over ids, in the factor form,",
+        "log-loss": "expected log loss",
+    }
+    predictor: ClassVar[str] = "this grid clustering"
+    usual_bound: ClassVar[str] = "grid-log-loss"
+    _per_axis: ClassVar[tuple[str, ...]] = ("marginal-divergence",)
+
+    def __post_init__(self) -> None:
+        assignments = checked_assignments(self.assignments)
+        if hasattr(self.counts, "tocoo"):
+            counts = self.counts.tocoo(copy=True)
+            entries = counts.data = checks.finite("counts", counts.data, 0)
+        else:
+            entries = counts = checks.finite("counts", self.counts, 0)
+        if (entries != np.floor(entries)).any():
+            raise InputError("counts must be whole numbers; real-valued weights give no N, and so no certificate")
+        rows = tuple(len(assignment) for assignment in assignments)
+        if rows != counts.shape:
+            raise InputError(f"counts of shape {counts.shape} need assignments with as many rows, not {rows}")
+        self._set(counts=counts, assignments=assignments, n=checks.whole_number("the sum of the counts", entries.sum()))
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        """nᵢ, the size of each axis."""
+        return tuple(self.counts.shape)
+
+    @property
+    def clusters(self) -> tuple[int, ...]:
+        """mᵢ, the number of clusters on each axis."""
+        return tuple(assignment.shape[1] for assignment in self.assignments)
+
+    @cached_property
+    def information(self) -> tuple[float, ...]:
+        """nᵢIᵢ for each axis, in nats, under the uniform law on ids."""
+        return tuple(map(assignment_information, self.assignments))
+
+    @cached_property
+    def cell_frequencies(self) -> Array:
+        """p̂_Q(C₁, …, C_d)."""
+        return coarsen(self.counts, self.assignments) / self.n
+
+    @cached_property
+    def marginal_frequencies(self) -> tuple[Array, ...]:
+        """p̂(Xᵢ) for each axis."""
+        return tuple(marginal / self.n for marginal in marginals(self.counts, len(self.ids)))
+
+    @property
+    def multi_information(self) -> float:
+        """I(C₁; …; C_d) under p̂_Q, in nats."""
+        cells = self.cell_frequencies
+        return max(0.0, float(sum(map(entropy, marginals(cells, cells.ndim))) - entropy(cells.ravel())))
+
+    def assumptions(self) -> tuple[str, ...]:
+        return SAMPLING, _FIXED_ALPHABET
+
+    def trivial(self, quantity: str) -> float:
+        return math.fsum(map(math.log, self.ids)) if quantity == "log-loss" else math.inf
+
+    def true_value(self, quantity: str, truth: Numbers, estimator: Any) -> Numbers:
+        p, axes = np.asarray(truth, dtype=float), len(self.ids)
+
+        def flat(table: Array) -> Array:
+            return table.reshape(*table.shape[: table.ndim - axes], -1)
+
+        if quantity == "log-loss":
+            q = estimator.table() if isinstance(estimator, FactorDensity) else np.asarray(estimator)
+            return divergence(flat(p), flat(q)) + entropy(flat(p))
+        if quantity == "marginal-divergence":
+            return np.stack(list(map(divergence, self.marginal_frequencies, marginals(p, axes))), axis=-1)
+        cells = apply_along_axes(p, self.assignments)
+        if quantity == "cell-divergence":
+            return divergence(flat(self.cell_frequencies), flat(cells))
+        observed = FactorDensity(self.cell_frequencies, self.marginal_frequencies, tuple(self.assignments)).table()
+        true = FactorDensity(cells, tuple(marginals(p, axes)), tuple(self.assignments)).table()
+        return divergence(flat(observed), flat(true))

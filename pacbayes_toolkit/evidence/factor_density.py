@@ -1,0 +1,61 @@
+"""The estimator that grid clustering builds from co-occurrences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..checks import Array
+from ..numerics.grids import apply_along_axes, cell_mean
+
+
+def smoothed(frequencies: Array, gamma: float) -> Array:
+    """(p̂ + γ)/(1 + γK)."""
+    return (frequencies + gamma) / (1 + gamma * frequencies.size)
+
+
+@dataclass(frozen=True, eq=False)
+class FactorDensity:
+    """q(x₁, …, x_d) = Σ_c q(c₁, …, c_d)·Πᵢ q(xᵢ)·q(cᵢ|xᵢ)/q_Q(cᵢ), where q_Q(c) = Σₓ q(x)·q(c|x).
+
+    `cells` is q(C), `marginals` holds each q(Xᵢ) and `assignments` each q(c|x).
+    """
+
+    cells: Array
+    marginals: tuple[Array, ...]
+    assignments: tuple[Array, ...]
+
+    @classmethod
+    def smoothing(
+        cls, cells: Array, marginals: Sequence[Array], assignments: Sequence[Array], gammas: Sequence[float]
+    ) -> Self:
+        """The estimator from observed frequencies, with one γ for the cells and then one for each axis.
+
+        Empty clusters are dropped, because mass smoothed into them would reach no id.
+        """
+        occupied = [assignment.any(axis=0) for assignment in assignments]
+        return cls(
+            smoothed(cells[np.ix_(*occupied)], gammas[0]),
+            tuple(smoothed(marginal, gamma) for marginal, gamma in zip(marginals, gammas[1:], strict=True)),
+            tuple(assignment[:, kept] for assignment, kept in zip(assignments, occupied, strict=True)),
+        )
+
+    def members(self) -> list[Array]:
+        """q(x|c) for each axis, with a row for each id."""
+        joint = [q_x[..., None] * q_c for q_x, q_c in zip(self.marginals, self.assignments, strict=True)]
+        return [table / np.maximum(table.sum(axis=-2, keepdims=True), np.finfo(float).tiny) for table in joint]
+
+    def table(self) -> Array:
+        """q as a dense table over all ids."""
+        axes = len(self.assignments)
+        batch, table = self.cells.shape[: self.cells.ndim - axes], self.cells
+        if not batch:
+            return apply_along_axes(table, [members.T for members in self.members()])
+        for members in self.members():
+            table = (members @ table.reshape(*batch, members.shape[-1], -1)).swapaxes(-1, -2)
+        return table.reshape(*batch, *map(len, self.assignments))
+
+    def log_probability(self, ids: Sequence[Array]) -> Array:
+        """ln q at the positions that `ids` gives, one integer array for each axis."""
+        return np.log(cell_mean(self.cells, self.members(), ids))

@@ -1,0 +1,32 @@
+"""Matplotlib figures that need no display, and in which users' text stays text."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_STYLE = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+}
+
+
+@contextmanager
+def figure(panels: int = 1, width: float = 4.4, height: float = 3.6) -> Iterator[tuple[Any, list[Any]]]:
+    """A figure and its row of axes. Draw inside the block, where `$` in a label is just a character."""
+    import matplotlib
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import FuncFormatter, NullFormatter
+
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        canvas = Figure(figsize=(panels * width, height), dpi=120, layout="constrained")
+        row = list(canvas.subplots(1, panels, squeeze=False)[0])
+        yield canvas, row
+        for axis in (axis for panel in row for axis in (panel.xaxis, panel.yaxis) if axis.get_scale() == "log"):
+            # The usual labels of a logarithmic axis are mathematics, which is switched off.
+            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,140 @@
+"""A campaign: each bound on every scenario that yields its evidence."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from .. import checks
+from ..bound import Bound
+from ..errors import InputError
+from ..files import make_folder
+from ..limits import MAX_TRIALS, check_limit
+from ..parallel import run_tasks
+from ..progress import tracked
+from ..registry import default_registry
+from ..scenario import Scenario
+from ..text import counted
+from . import checkpoints
+from .exact import ExactScenario, search
+from .report import Report
+from .sampling import sample
+from .tally import Tally
+from .verdicts import cells_of, summarise
+
+DEFAULT_TRIALS = 400
+_FEWEST_TRIALS = 12  # However costly a scenario is, these still refute a bound that always fails.
+
+
+def validate(
+    bounds: str | Bound | Iterable[str | Bound] | None = None,
+    *,
+    scenarios: str | Scenario | Iterable[str | Scenario] | None = None,
+    deltas: Sequence[float] | None = None,
+    trials: int = DEFAULT_TRIALS,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool = False,
+) -> Report:
+    """Try to refute `bounds`, by default all that are registered, on `scenarios`, by default all that apply.
+
+    A campaign refutes a true bound with probability under 0.001. One `seed` gives one result, for any number of
+    `jobs` and on the Dask cluster at `scheduler`. `deltas` replaces the scenarios' own. With `out`, the reports are
+    written to that folder, and a rerun keeps the cells that were finished.
+    """
+    registry = default_registry()
+    chosen = _resolved(registry.bounds() if bounds is None else bounds, registry.bound, "bound")
+    settings = _resolved(registry.scenarios() if scenarios is None else scenarios, registry.scenario, "scenario")
+    trials, seed = checks.whole_number("trials", trials), checks.whole_number("seed", seed, least=0)
+    check_limit(trials, MAX_TRIALS, "trials", "use fewer")
+    tasks = [task for scenario in settings for task in _tasks(scenario, chosen, deltas, trials, seed)]
+    if out is not None:
+        _restore(tasks, checkpoints.Checkpoints(make_folder(out) / "cells"))
+    # The costliest go first, so that no worker is left with one at the end.
+    pending = sorted((task for task in tasks if task.pending()), key=lambda task: -task.scenario.cost)
+    results = run_tasks([task.call() for task in pending], jobs=jobs, scheduler=scheduler)
+    for position, tallies in tracked(results, len(pending), "Validating", progress):
+        pending[position].record(tallies)
+    cells = cells_of([entry for task in tasks for entry in task.entries()])
+    report = Report(
+        summaries={bound.name: summarise(bound, cells, trials, seed) for bound in chosen},
+        cells=cells,
+        seed=seed,
+        trials=trials,
+    )
+    if out is not None:
+        report.write(out)
+    return report
+
+
+def _resolved(wanted: Any, find: Any, kind: str) -> list[Any]:
+    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    found = [find(item) for item in (wanted if several else [wanted])]
+    distinct = list({id(item): item for item in found}.values())
+    names = [item.name for item in distinct]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"two {kind}s are both named {repeated!r}; rename one")
+    return distinct
+
+
+@dataclass
+class _Task:
+    """One case of one scenario, with all the bounds that share its samples."""
+
+    scenario: Scenario
+    position: int
+    bounds: list[Bound]
+    deltas: list[float]
+    trials: int
+    seed: int
+    tallies: dict[str, list[Tally]] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+
+    def pending(self) -> list[Bound]:
+        return [bound for bound in self.bounds if bound.name not in self.tallies]
+
+    def call(self) -> partial[list[Tally]]:
+        pairs = [(bound, delta) for bound in self.pending() for delta in self.deltas]
+        if isinstance(self.scenario, ExactScenario):
+            return partial(search, self.scenario, self.scenario.cases[self.position], pairs)
+        return partial(sample, self.scenario, self.position, pairs, self.trials, self.seed)
+
+    def record(self, tallies: list[Tally]) -> None:
+        for start, bound in zip(range(0, len(tallies), len(self.deltas)), self.pending(), strict=True):
+            self.tallies[bound.name] = tallies[start : start + len(self.deltas)]
+            if self.files:
+                checkpoints.write(self.files[bound.name], self.tallies[bound.name])
+
+    def entries(self) -> Iterable[tuple[str, str, Mapping[str, Any], float, Tally]]:
+        for bound in self.bounds:
+            for delta, tally in zip(self.deltas, self.tallies[bound.name], strict=True):
+                yield bound.name, self.scenario.name, self.scenario.cases[self.position], delta, tally
+
+
+def _tasks(
+    scenario: Scenario, bounds: list[Bound], deltas: Sequence[float] | None, trials: int, seed: int
+) -> list[_Task]:
+    takers = [bound for bound in bounds if issubclass(scenario.yields, bound.accepts) and scenario.applies_to(bound)]
+    if not takers:
+        return []
+    levels = [checks.fraction("delta", delta) for delta in (scenario.deltas if deltas is None else deltas)]
+    if not levels:
+        raise InputError(f"the scenario {scenario.name} has no δ to check; give at least one")
+    trials = max(trials // scenario.cost, min(trials, _FEWEST_TRIALS))
+    return [_Task(scenario, position, takers, levels, trials, seed) for position in range(len(scenario.cases))]
+
+
+def _restore(tasks: list[_Task], store: checkpoints.Checkpoints) -> None:
+    for task in tasks:
+        for bound in task.bounds:
+            settings = task.position, task.deltas, task.trials, task.seed
+            file = task.files[bound.name] = store.file_for(bound, task.scenario, *settings)
+            if (tallies := checkpoints.read(file)) and len(tallies) == len(task.deltas):
+                task.tallies[bound.name] = tallies
+    if kept := sum(tally.trials > 0 for task in tasks for tallies in task.tallies.values() for tally in tallies):
+        logging.getLogger("pacbayes_toolkit").info(f"Keeping {counted(kept, 'finished cell')}.")

@@ -1,0 +1,63 @@
+"""Finished cells on disk, so that a rerun completes a campaign instead of repeating it."""
+
+import hashlib
+import inspect
+import json
+import secrets
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from ..files import atomic_write, make_folder
+from .tally import Tally
+
+
+class Checkpoints:
+    """One small file for each bound and case, named by everything that its figures depend on."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = make_folder(folder)
+        self._fingerprints: dict[int, str] = {}
+
+    def file_for(self, bound: Any, scenario: Any, *settings: Any) -> Path:
+        """Where these tallies belong. Editing the code of the bound, the scenario or the toolkit changes it."""
+        for item in (bound, scenario):
+            if id(item) not in self._fingerprints:
+                self._fingerprints[id(item)] = _fingerprint(item)
+        key = [_toolkit_digest(), self._fingerprints[id(bound)], self._fingerprints[id(scenario)], *settings]
+        return self._folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.json"
+
+
+def read(file: Path) -> list[Tally] | None:
+    """The tallies in `file`, or None if it is missing or damaged."""
+    try:
+        return [Tally(**fields) for fields in json.loads(file.read_bytes())] or None
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def write(file: Path, tallies: Sequence[Tally]) -> None:
+    """Keep `tallies`, unless one met an error that a rerun might not."""
+    if not any(tally.error for tally in tallies):
+        with atomic_write(file) as stream:
+            stream.write(json.dumps([asdict(tally) for tally in tallies]).encode())
+
+
+def _fingerprint(item: Any) -> str:
+    try:
+        if "<locals>" in type(item).__qualname__:
+            raise TypeError("a class made in a function may close over anything")
+        sources = [Path(inspect.getfile(owner)).read_bytes() for owner in type(item).__mro__[:-1]]
+        return str(joblib.hash([type(item).__qualname__, item.name, sources, vars(item)]))
+    except Exception:  # Its code cannot be told from other code, so nothing is ever reused for it.
+        return secrets.token_hex()
+
+
+@cache
+def _toolkit_digest() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

@@ -1,0 +1,83 @@
+"""The figures of a report: one for each family of bounds that met the same samples."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..figures import figure
+from ..text import printable
+from .report import Report
+from .verdicts import Cell, Summary, at_usual_delta
+
+_MARKERS = "osD^v<>PX*"
+
+
+def family_figures(report: Report) -> Iterator[tuple[str, Any]]:
+    """(title, figure) for each family."""
+    families = defaultdict(list)
+    for summary in report.summaries.values():
+        if any(cell.bound == summary.bound for cell in report.cells):
+            families[summary.quantity, summary.slack_scenario].append(summary)
+    for (quantity, scenario), summaries in families.items():
+        with figure(3, height=max(3.8, 1.2 + 0.25 * len(summaries))) as (canvas, (rates, slack, beside)):
+            for position, summary in enumerate(summaries):
+                cells = [cell for cell in report.cells if cell.bound == summary.bound]
+                style = {"color": f"C{position % 10}", "marker": _MARKERS[position % 10], "markersize": 4}
+                _plot_rates(rates, cells, 1.06 ** (position - len(summaries) / 2), style)
+                _plot_slack(slack, [cell for cell in at_usual_delta(cells) if cell.scenario == scenario], style)
+            _finish_rates(rates)
+            slack.set(xlabel="N", ylabel="bound minus truth")
+            slack.set_title(slack.get_title() or "Slack: needs sampled cells")
+            _plot_side_by_side(beside, summaries)
+        yield f"Bounds on the {quantity}" + (f", compared on {scenario}" if scenario else ""), canvas
+
+
+def _plot_rates(axes: Any, cells: Sequence[Cell], shift: float, style: dict[str, Any]) -> None:
+    """At each δ, the worst sampled cell with its interval, and the worst exact one joined by a line."""
+    worst: dict[str, dict[float, Cell]] = {"sampled": {}, "exact": {}}
+    for cell in sorted(cells, key=lambda cell: cell.rate):
+        worst[cell.method][cell.delta] = cell
+    for delta, cell in worst["sampled"].items():
+        axes.vlines(delta * shift, max(cell.interval[0], 1e-300), cell.interval[1], color=style["color"], alpha=0.35)
+        if cell.rate:
+            axes.plot(delta * shift, cell.rate, fillstyle="none", **style)
+    exact = sorted((delta, cell.rate) for delta, cell in worst["exact"].items() if cell.rate)
+    if exact:
+        axes.plot(*zip(*exact, strict=True), linewidth=1, **style)
+    axes.update_datalim([(cell.delta, cell.delta) for cell in cells])
+
+
+def _finish_rates(axes: Any) -> None:
+    least = axes.dataLim.x0 / 3
+    axes.fill_between([least, 1], [least, 1], 2, color="tab:red", alpha=0.07, linewidth=0)
+    axes.plot([least, 1], [least, 1], color="black", linestyle="--", linewidth=0.8)
+    axes.set(xscale="log", yscale="log", xlim=(least, 1), ylim=(least / 100, 2), xlabel="δ", ylabel="violation rate")
+    axes.set_title("Violation rate: the shaded side refutes")
+
+
+def _plot_slack(axes: Any, cells: Sequence[Cell], style: dict[str, Any]) -> None:
+    """The longest run of cases that differ in n alone."""
+    sweeps = defaultdict(list)
+    for cell in cells:
+        if cell.slack is not None and math.isfinite(cell.slack):
+            setting = ", ".join(f"{name}={value}" for name, value in cell.case.items() if name != "n")
+            sweeps[setting].append((cell.n, cell.slack))
+    if sweeps:
+        setting = max(sweeps, key=lambda setting: len(sweeps[setting]))
+        (line,) = axes.plot(*zip(*sorted(sweeps[setting]), strict=True), linewidth=1, **style)
+        positive = all(np.min(each.get_ydata()) > 0 for each in (*axes.lines, line))
+        axes.set(xscale="log", yscale="log" if positive else "linear")
+        axes.set_title(f"Slack at δ={cells[0].delta:g}\n{printable(setting):.60}")
+
+
+def _plot_side_by_side(axes: Any, summaries: Sequence[Summary]) -> None:
+    rows = np.arange(len(summaries))
+    slack = [each.slack if each.slack is not None and math.isfinite(each.slack) else 0 for each in summaries]
+    bars = axes.barh(rows, slack, height=0.6, color=[f"C{row % 10}" for row in rows])
+    axes.bar_label(bars, [f" uses {each.delta_used or 0:.2g} δ" for each in summaries], fontsize=8)
+    axes.set_yticks(rows, [f"{printable(each.bound):.40}" for each in summaries])
+    axes.set(ylim=(max(len(rows), 3) - 0.5, -0.5), xlabel="mean slack", title="Side by side, and the key to colours")
+    axes.margins(x=0.4)

@@ -1,0 +1,69 @@
+"""The result of a campaign."""
+
+import csv
+import io
+import json
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import metadata
+from os import PathLike
+from typing import Any
+
+from ..files import atomic_write, make_folder
+from ..text import plain, spreadsheet_safe
+from .verdicts import VERDICTS, Cell, Summary
+
+
+def _versions() -> dict[str, str]:
+    packages = ("pacbayes-toolkit", "numpy", "scipy", "numba")
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in packages}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """A campaign's `summaries`, by the name of the bound, and the `cells` behind them."""
+
+    summaries: Mapping[str, Summary]
+    cells: tuple[Cell, ...] = field(repr=False)
+    seed: int
+    trials: int
+    versions: Mapping[str, str] = field(default_factory=_versions)
+
+    @property
+    def verdict(self) -> str:
+        """The worst verdict on any bound: "refuted", "inconclusive" or "consistent"."""
+        return min((each.verdict for each in self.summaries.values()), key=VERDICTS.index, default="inconclusive")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as JSON data. An infinite figure becomes null."""
+        head = {"verdict": self.verdict, "seed": self.seed, "trials": self.trials, "versions": self.versions}
+        body = {"summaries": list(map(vars, self.summaries.values())), "cells": list(map(vars, self.cells))}
+        return dict(plain(head | body))
+
+    def write(self, folder: str | PathLike[str]) -> None:
+        """Write report.json, report.csv and the self-contained report.html into `folder`."""
+        from .page import page
+
+        contents = {"json": json.dumps(self.to_dict(), indent=1), "csv": self._csv(), "html": page(self)}
+        for suffix, text in contents.items():
+            with atomic_write(make_folder(folder) / f"report.{suffix}") as stream:
+                stream.write(text.encode(errors="backslashreplace"))
+
+    def _csv(self) -> str:
+        text = io.StringIO()
+        columns = [name for name in Cell.__dataclass_fields__ if name != "interval"]
+        writer = csv.writer(text)
+        writer.writerow([*columns, "interval_low", "interval_high"])
+        for cell in self.cells:
+            values = vars(cell) | {"case": json.dumps(cell.case)}
+            writer.writerow([*(spreadsheet_safe(values[name]) for name in columns), *cell.interval])
+        return text.getvalue()
+
+    def __str__(self) -> str:
+        lines = []
+        for summary in self.summaries.values():
+            lines.append(f"{summary.bound}: {summary.verdict}: {summary.reason}")
+            if summary.replay:
+                lines.append(f"  replay: {summary.replay}")
+        return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""Comparing a bound's claims with the truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..bound import Bound, quantity_of
+from ..checks import Array, Numbers
+from ..errors import describe_exception
+from ..evidence import Evidence
+from ..pricing import Claim
+
+TOLERANCE = 1e-7
+"""How far the truth must pass a bound to violate it. Rounding, even in single precision, stays below this."""
+
+
+@dataclass
+class Tally:
+    """The running totals of one cell. An exact search counts settings as trials, and fills in `rate`."""
+
+    trials: int = 0
+    violations: int = 0
+    judged: int = 0
+    slack: float = 0.0
+    informative: bool = False
+    n: int = 0
+    error: str | None = None
+    rate: float | None = None
+    counterexample: str | None = None
+
+    def fail(self, culprit: str, error: BaseException | str) -> None:
+        """Keep the first thing that went wrong."""
+        cause = error if isinstance(error, str) else f"raised {describe_exception(error)}"
+        self.error = self.error or f"{culprit} {cause}"
+
+
+def judge(bound: Bound, evidence: Evidence, claim: Claim, truth: Numbers, tally: Tally) -> tuple[Array, Array]:
+    """Whether each claim is violated, and its slack: a row for each law in `truth`, a column for each predictor."""
+    quantity = quantity_of(bound)
+    value = np.asarray(evidence.true_value(quantity, truth, claim.estimator), dtype=float)
+    if quantity not in evidence._per_axis:
+        value = value[..., None]
+    value = np.broadcast_to(value, np.broadcast_shapes(value.shape, (1, len(claim.upper), 1)))
+    lower = -np.inf if claim.lower is None else claim.lower
+    if np.isnan(claim.upper).any() or np.isnan(lower).any():
+        tally.fail("the bound", f"returned NaN or None, at n = {evidence.n}")
+    if np.isnan(value).any():
+        tally.fail("the truth", "is NaN")
+    tally.informative |= bool((claim.upper[claim.covered] < evidence.trivial(quantity)).any())
+    with np.errstate(invalid="ignore"):
+        slack = np.where(np.isposinf(claim.upper), np.inf, claim.upper - value)
+        allowance = TOLERANCE * np.clip(np.abs(value), 1, 1e300)
+        violated = ((slack < -allowance) | (lower - value > allowance)).any(axis=-1)
+    return violated & claim.covered, np.where(claim.covered, slack.min(axis=-1), np.nan)

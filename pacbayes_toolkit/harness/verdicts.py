@@ -1,0 +1,189 @@
+"""From tallies to verdicts."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from scipy.special import betainc, betainccinv, betaincinv
+
+from ..bound import Bound, quantity_of
+from ..registry import default_registry
+from ..text import plain
+from .tally import Tally
+
+FALSE_REFUTATION = 0.0009
+"""The most that a whole campaign risks refuting a true bound: its sampled cells share this equally."""
+POWER = 0.9
+USUAL_DELTA = 0.05
+VERDICTS = ("refuted", "inconclusive", "consistent")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    """One bound on one case of one scenario at one δ.
+
+    A `sampled` cell has the `rate` of trials with a violation and its exact binomial `interval`, at a level that
+    allows for the number of cells. It is refuted if the interval lies above δ, which a true rate of
+    `detectable_rate` would cause nine times in ten. An `exact` cell counts as `trials` the settings (n, p) that it
+    searched and as `violations` those that fail too often; its `rate` is the highest failure probability among them.
+    `slack` is the mean of bound minus truth, and `delta_used` is rate/δ.
+    """
+
+    bound: str
+    scenario: str
+    case: Mapping[str, Any]
+    delta: float
+    method: str
+    n: int
+    trials: int
+    violations: int
+    rate: float
+    interval: tuple[float, float]
+    detectable_rate: float | None
+    delta_used: float
+    slack: float | None
+    vacuous: bool
+    verdict: str
+    error: str | None
+    counterexample: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The `verdict` on one bound, and the `reason`.
+
+    `delta_used` is the most that any cell measured reliably. `detectable_rate` and `slack` are at the δ nearest
+    0.05; `slack` is over the cases of `slack_scenario`, so compare it only between bounds that share that.
+    """
+
+    bound: str
+    quantity: str
+    verdict: str
+    reason: str
+    vacuous: bool
+    delta_used: float | None
+    detectable_rate: float | None
+    slack: float | None
+    slack_scenario: str | None
+    counterexample: str | None
+    replay: str | None
+
+
+def cells_of(entries: Sequence[tuple[str, str, Mapping[str, Any], float, Tally]]) -> tuple[Cell, ...]:
+    """The cells of a campaign, without those in which the bound refused all the evidence."""
+    kept = [entry for entry in entries if entry[-1].judged or entry[-1].error]
+    level = FALSE_REFUTATION / max(1, sum(tally.rate is None for *_, tally in kept))
+    return tuple(_cell(*entry, level) for entry in kept)
+
+
+def _cell(bound: str, scenario: str, case: Mapping[str, Any], delta: float, tally: Tally, level: float) -> Cell:
+    counterexample, case = tally.counterexample, plain(case)
+    detectable: float | None = delta
+    if tally.rate is None:
+        rate = tally.violations / max(1, tally.trials)
+        interval = _interval(tally.violations, tally.trials, level)
+        detectable = _detectable_rate(tally.trials, delta, level)
+        if interval[0] > delta:
+            setting = "".join(f"{name}={value}, " for name, value in case.items())
+            counterexample = f"{scenario}, {setting}δ={delta:g}: failed in {tally.violations} of {tally.trials} trials"
+    else:
+        rate, interval = tally.rate, (tally.rate, tally.rate)
+    return Cell(
+        bound=bound,
+        scenario=scenario,
+        case=case,
+        delta=delta,
+        method="sampled" if tally.rate is None else "exact",
+        n=tally.n,
+        trials=tally.trials,
+        violations=tally.violations,
+        rate=rate,
+        interval=interval,
+        detectable_rate=detectable,
+        delta_used=rate / delta,
+        slack=tally.slack / tally.judged if tally.judged else None,
+        vacuous=not (tally.informative or tally.error),
+        verdict="refuted" if counterexample else "inconclusive" if tally.error or detectable is None else "consistent",
+        error=tally.error,
+        counterexample=counterexample,
+    )
+
+
+def _interval(violations: int, trials: int, level: float) -> tuple[float, float]:
+    """Clopper and Pearson's, with `level` in each tail."""
+    low = betaincinv(violations, trials - violations + 1, level) if violations else 0.0
+    high = betainccinv(violations + 1, trials - violations, level) if violations < trials else 1.0
+    return float(low), float(high)
+
+
+@lru_cache(maxsize=256)
+def _detectable_rate(trials: int, delta: float, level: float) -> float | None:
+    """The least true rate that would be refuted with probability `POWER`, or None if no rate could be."""
+    too_few, enough = 0, trials + 1
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        too_few, enough = (too_few, middle) if betainc(middle, trials - middle + 1, delta) < level else (middle, enough)
+    return float(betaincinv(enough, trials - enough + 1, POWER)) if enough <= trials else None
+
+
+def at_usual_delta(cells: Sequence[Cell]) -> list[Cell]:
+    """The sampled cells at the δ nearest 0.05."""
+    sampled = [cell for cell in cells if cell.method == "sampled"]
+    nearest = min((cell.delta for cell in sampled), key=lambda delta: abs(delta - USUAL_DELTA), default=None)
+    return [cell for cell in sampled if cell.delta == nearest]
+
+
+def summarise(bound: Bound, campaign: Sequence[Cell], trials: int, seed: int) -> Summary:
+    """What the cells of `bound` say together."""
+    cells = [cell for cell in campaign if cell.bound == bound.name]
+    usual = at_usual_delta(cells)
+    slacks = [cell.slack for cell in usual if cell.scenario == usual[0].scenario and cell.slack is not None]
+    weakest = max(usual, key=lambda cell: cell.detectable_rate or 1, default=None)
+    refuting = [cell for cell in cells if cell.counterexample]
+    smallest = min(refuting, key=lambda cell: (cell.method != "exact", cell.n), default=None)
+    verdict, reason = ("refuted", smallest.counterexample or "") if smallest else _unrefuted(bound, cells, weakest)
+    reliable = [cell for cell in cells if cell.method == "exact" or cell.trials * cell.delta >= 5]
+    return Summary(
+        bound=bound.name,
+        quantity=quantity_of(bound),
+        verdict=verdict,
+        reason=reason,
+        vacuous=bool(cells) and all(cell.vacuous for cell in cells),
+        delta_used=max((cell.delta_used for cell in reliable), default=None),
+        detectable_rate=weakest.detectable_rate if weakest else None,
+        slack=sum(slacks) / len(slacks) if slacks else None,
+        slack_scenario=usual[0].scenario if slacks else None,
+        counterexample=smallest.counterexample if smallest else None,
+        replay=_replay(bound, smallest, trials, seed) if smallest else None,
+    )
+
+
+def _unrefuted(bound: Bound, cells: Sequence[Cell], weakest: Cell | None) -> tuple[str, str]:
+    if not cells:
+        return "inconclusive", f"no scenario yields {bound.accepts.__name__} that it accepts; write a pb.Scenario"
+    if broken := next((cell for cell in cells if cell.error), None):
+        return "inconclusive", f"on {broken.scenario}, {broken.error}"
+    if all(cell.vacuous for cell in cells):
+        return "inconclusive", "it is vacuous everywhere: never better than what can be had without data"
+    if weak := {cell.scenario for cell in cells} - {cell.scenario for cell in cells if cell.verdict == "consistent"}:
+        return "inconclusive", f"too few trials to refute anything on {min(weak)}; raise the number of trials"
+    power = []
+    if weakest and weakest.detectable_rate:
+        power.append(f"sampling would detect a failure rate of {weakest.detectable_rate:.2g} at δ={weakest.delta:g}")
+    if any(cell.method == "exact" for cell in cells):
+        power.append("exact search would detect any rate above δ in its settings")
+    return "consistent", "; ".join(["not refuted, which is no proof", *power])
+
+
+def _replay(bound: Bound, cell: Cell, trials: int, seed: int) -> str:
+    """A command if the bound came from a plugin file, and otherwise a call."""
+    registry = default_registry()
+    settings = {} if cell.method == "exact" else {"trials": trials, "seed": seed}
+    if registry.files and registry.bounds().get(bound.name) is bound and cell.scenario in registry.scenarios():
+        words = ["pacbayes", "validate", bound.name, *(word for file in registry.files for word in ("--plugin", file))]
+        flags = {"scenario": cell.scenario, "delta": cell.delta} | settings
+        return shlex.join(words + [word for name, value in flags.items() for word in (f"--{name}", str(value))])
+    extra = "".join(f", {name}={value}" for name, value in settings.items())
+    return f"pb.validate(bound, scenarios={cell.scenario!r}, deltas=[{cell.delta}]{extra})"

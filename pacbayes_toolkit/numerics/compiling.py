@@ -1,0 +1,43 @@
+"""How every kernel is compiled."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_kernels: set[Any] = set()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` with numba on first use: serial, without the GIL, and cached on disk where possible.
+
+    Keep kernels that call each other in one file, because the cache misses a change to a callee in another.
+    There is no fastmath, which would break the infinities that a KL may take.
+    """
+    try:
+        compiled = numba.njit(nogil=True, error_model="numpy", cache=True)(function)
+    except RuntimeError:  # No folder is writable, so every process compiles for itself.
+        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    _kernels.add(compiled)
+    return cast(Function, compiled)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once a process. Loading from the cache raises no event."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.given and compilation.data["dispatcher"] in _kernels:
+            self.given = True
+            logging.getLogger("pacbayes_toolkit").warning("Compiling numerical kernels for their first use.")
+
+    def on_end(self, compilation: Any) -> None:
+        """Required by the listener interface."""
+
+
+event.register("numba:compile", _CompileNotice())

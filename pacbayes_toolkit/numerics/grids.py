@@ -1,0 +1,69 @@
+"""Sums over tables with any number of axes, dense or sparse."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..checks import Array
+
+_BLOCK_ENTRIES = 1 << 20
+
+
+def apply_along_axes(table: Array, matrices: Sequence[Array]) -> Array:
+    """Multiply each of the last axes of a dense table by its matrix. Leading axes are a batch."""
+    batch = table.shape[: table.ndim - len(matrices)]
+    for matrix in matrices:
+        # Each product consumes the first axis and appends its image, so the order is restored at the end.
+        table = table.reshape(*batch, len(matrix), -1).swapaxes(-1, -2) @ matrix
+    return table.reshape(*batch, *(matrix.shape[1] for matrix in matrices))
+
+
+def cell_weights(assignments: Sequence[Array], ids: Sequence[Array]) -> Array:
+    """Πᵢ q(cᵢ|xᵢ) for each observation (rows) and cell (columns)."""
+    weights: Array = assignments[0][ids[0]]
+    for assignment, column in zip(assignments[1:], ids[1:], strict=True):
+        weights = (weights[:, :, None] * assignment[column][:, None, :]).reshape(len(column), -1)
+    return weights
+
+
+def blocks(rows: int, width: int) -> list[slice]:
+    """Slices of rows such that a block of `width` columns stays small."""
+    step = max(1, _BLOCK_ENTRIES // width)
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def cell_mean(table: Array, assignments: Sequence[Array], ids: Sequence[Array]) -> Array:
+    """Σ_c table[c]·Πᵢ assignments[i][xᵢ, cᵢ] for each observation x, given as one array of positions for each axis."""
+    first, *others = assignments
+    by_first = table.reshape(first.shape[1], -1)
+    means = np.empty(len(ids[0]))
+    for block in blocks(len(means), sum(by_first.shape)):
+        leading, *rest = (column[block] for column in ids)
+        weights = cell_weights(others, rest) if others else 1.0
+        means[block] = (first[leading] @ by_first * weights).sum(axis=1)
+    return means
+
+
+def coarsen(counts: Any, assignments: Sequence[Array]) -> Array:
+    """The table over cells of a dense or COO table over ids."""
+    if isinstance(counts, np.ndarray):
+        return apply_along_axes(counts, assignments)
+    first, *others = assignments
+    if len(others) < 2:
+        return np.asarray(first.T @ (counts @ others[0] if others else counts.toarray()))
+    shape = [assignment.shape[1] for assignment in assignments]
+    cells = np.zeros((shape[0], math.prod(shape[1:])))
+    for block in blocks(counts.nnz, sum(cells.shape)):
+        leading, *rest = (column[block] for column in counts.coords)
+        cells += (first[leading].T * counts.data[block]) @ cell_weights(others, rest)
+    return cells.reshape(shape)
+
+
+def marginals(table: Any, axes: int) -> list[Array]:
+    """The sums onto each of the last `axes` axes of a dense or COO table."""
+    if not isinstance(table, np.ndarray):
+        return [np.bincount(ids, table.data, size) for ids, size in zip(table.coords, table.shape, strict=True)]
+    every = range(-axes, 0)
+    return [table.sum(axis=tuple(other for other in every if other != axis)) for axis in every]

@@ -1,0 +1,23 @@
+"""Entropies and divergences of finite distributions, in nats, along the last axis."""
+
+import numpy as np
+
+from ..checks import Array, Numbers
+
+_SMALLEST = np.finfo(float).tiny
+
+
+def entropy(p: Array) -> Numbers:
+    """H(p)."""
+    return -np.einsum("...k,...k->...", p, np.log(np.maximum(p, _SMALLEST)))
+
+
+def divergence(p: Array, q: Array) -> Numbers:
+    """KL(p‖q), infinite where q misses mass that p has."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.maximum(np.where(p > 0, p * (np.log(p) - np.log(q)), 0.0).sum(axis=-1), 0.0)
+
+
+def assignment_information(assignment: Array) -> float:
+    """nI = Σₓ KL(q(·|x)‖q̄): n times the mutual information of id and cluster, under the uniform law on ids."""
+    return max(0.0, float(len(assignment) * entropy(assignment.mean(axis=0)) - entropy(assignment).sum()))

@@ -1,0 +1,101 @@
+"""U(p̂, f, ε): the largest mean of f over all p with KL(p̂‖p) ≤ ε, rounded up."""
+
+import math
+
+import numpy as np
+
+from .. import checks
+from ..checks import Array, Numbers
+from ..errors import InputError
+from .compiling import kernel
+
+_ULP = 2.0**-52
+
+
+def worst_case_mean(weights: Numbers, values: Numbers, epsilon: Numbers, ceiling: float | None = None) -> Numbers:
+    """sup {E_p f : KL(p̂‖p) ≤ epsilon} for p̂ = `weights` and f = `values`, never below the true value.
+
+    `ceiling` bounds f on the whole alphabet, unseen symbols included. Leave it out only if `values` lists them all.
+    The last axis runs over symbols, and the others broadcast.
+
+    >>> round(pb.worst_case_mean([0.9, 0.1], [0, 1], 0.01), 6)
+    0.147678
+    """
+    weights, values = checks.distributions("weights", weights), checks.finite("values", values)
+    epsilon = checks.numbers("epsilon", epsilon, 0)
+    if weights.shape[-1:] != values.shape[-1:]:
+        raise InputError(f"weights of shape {weights.shape} and values of shape {values.shape} must match in length")
+    least_ceiling = values.max(axis=-1)
+    if ceiling is not None:
+        checks.finite("ceiling", ceiling, least_ceiling.max())
+    shape = np.broadcast_shapes(weights.shape[:-1], values.shape[:-1], epsilon.shape)
+    table = (*shape, values.shape[-1])
+
+    def flat(array: Numbers, full: tuple[int, ...]) -> Array:
+        return np.broadcast_to(array, full).flatten()
+
+    means = _each(
+        flat(weights, table).reshape(-1, table[-1]),
+        flat(values, table).reshape(-1, table[-1]),
+        flat(epsilon, shape),
+        flat(least_ceiling if ceiling is None else float(ceiling), shape),
+    )
+    return checks.unwrapped(means.reshape(shape))
+
+
+@kernel
+def _unit_dual(weights: Array, f: Array, epsilon: float) -> float:
+    """min over ν > 1 of ν − exp(Σ p̂ ln(ν − f) − ε), for f in [0, 1].
+
+    Every ν gives a valid bound, so the search, a bracketed Newton iteration on ln(ν − 1), only affects tightness.
+    """
+    mean, square = 0.0, 0.0
+    for i in range(f.size):
+        mean += weights[i] * f[i]
+        square += weights[i] * f[i] ** 2
+    if epsilon == 0:
+        return mean
+    low, high, best = -34.0, 40.0, 1.0
+    guess = mean + math.sqrt(max(square - mean**2, 0.0) / (2 * epsilon)) - 1
+    position = min(math.log(guess), high) if guess > 0.01 else low
+    for _ in range(100):
+        nu = 1 + math.exp(position)
+        log_mean, odds, odds_squared = 0.0, 0.0, 0.0
+        for i in range(f.size):
+            if weights[i] > 0:
+                log_mean += weights[i] * math.log1p(-f[i] / nu)
+                ratio = f[i] / (nu - f[i])
+                odds += weights[i] * ratio
+                odds_squared += weights[i] * ratio**2
+        best = min(best, -nu * math.expm1(log_mean - epsilon))
+        divergence = log_mean + math.log1p(odds)  # Of the p that this ν stands for; it falls as ν grows.
+        if divergence > epsilon:
+            low = position
+        else:
+            high = position
+        slope = (odds_squared - odds**2) / (1 + odds) * (nu - 1) / nu
+        step = math.log(divergence / epsilon) * divergence / slope if divergence > 0 and slope > 0 else math.inf
+        if abs(step) < 1e-6 or high - low < 1e-6:
+            break
+        position = position + step if low < position + step < high else (low + high) / 2
+    return best
+
+
+@kernel
+def _each(weights: Array, values: Array, epsilon: Array, ceiling: Array) -> Array:
+    symbols = values.shape[1]
+    means, unit = np.empty(epsilon.size), np.empty(symbols)
+    for row in range(epsilon.size):
+        floor = ceiling[row]
+        for i in range(symbols):
+            floor = min(floor, values[row, i])
+        span = ceiling[row] - floor
+        if span == 0 or epsilon[row] > 700:
+            means[row] = ceiling[row]
+            continue
+        for i in range(symbols):
+            unit[i] = (values[row, i] - floor) / span
+        # U moves no further than f does, so the rounding of f, and that of the sums, is covered by a few ulps each.
+        pad = _ULP * ((2 * symbols + 16) * span + abs(floor))
+        means[row] = min(ceiling[row], floor + span * _unit_dual(weights[row], unit, epsilon[row]) + pad)
+    return means

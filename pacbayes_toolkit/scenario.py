@@ -1,0 +1,44 @@
+"""The interface of a scenario."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .bound import Bound
+from .checks import Numbers
+from .evidence import Evidence
+
+
+class Scenario:
+    """Samples from a known p, and yields evidence together with the exact truth.
+
+    Set `name` and `yields`, the kind of evidence, and write `trial`. Every bound that takes that kind is run on it.
+
+    - `cases`: the keyword arguments of `trial`, one mapping for each setting.
+    - `deltas`: the values of δ to check, all on the same samples.
+    - `cost`: how many ordinary trials one of these is worth. A campaign runs that many times fewer.
+    """
+
+    name: str
+    yields: type[Evidence]
+    cases: Sequence[Mapping[str, Any]] = ({},)
+    deltas: Sequence[float] = (0.25, 0.05, 1e-4)
+    cost: int = 1
+
+    def trial(self, rng: np.random.Generator, *args: Any, **case: Any) -> Iterable[tuple[Evidence, Numbers]]:
+        """Draw one sample, and yield (evidence, truth) for each posterior that an adversary would try on it.
+
+        The trial fails if the bound fails for any of them. The truth is computed from p, never estimated.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no trial(rng, **case)")
+
+    def batch(
+        self, rng: np.random.Generator, trials: int, *args: Any, **case: Any
+    ) -> Iterable[tuple[Evidence, Numbers]] | None:
+        """Optionally, many trials at once: like `trial`, but each number has a leading axis of length `trials`."""
+        return None
+
+    def applies_to(self, bound: Bound) -> bool:
+        """Whether to run `bound` here, given that it takes this kind of evidence."""
+        return True

@@ -1,0 +1,47 @@
+"""The shapes of p that scenarios sample from."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from ..checks import Array
+from ..numerics.information import entropy
+
+
+def symbol_law(shape: str, symbols: int) -> Array:
+    """`uniform`; `skewed`, by Zipf's law; or `sparse`, where most symbols are very rare and the last is impossible."""
+    rank = np.arange(1, symbols + 1)
+    weights = {
+        "uniform": np.ones(symbols),
+        "skewed": 1 / rank,
+        "sparse": np.where(rank <= 2, 1.0, 1e-3) * (rank < max(symbols, 3)),
+    }[shape]
+    return np.asarray(weights / weights.sum())
+
+
+def table_law(shape: str, ids: Sequence[int]) -> Array:
+    """Independent axes of one shape, or `planted`: ids of equal parity co-occur five times as often."""
+    if shape != "planted":
+        return np.asarray(reduce(np.multiply.outer, [symbol_law(shape, size) for size in ids]))
+    parities = np.indices(ids) % 2
+    weights = 1.0 + 4 * (parities == parities[0]).all(axis=0)
+    return np.asarray(weights / weights.sum())
+
+
+def error_rates(shape: str, hypotheses: int) -> Array:
+    """`fair` coins, rates `spread` over [0.05, 0.6], or `rare` errors."""
+    ends = {"fair": (0.5, 0.5), "spread": (0.05, 0.6), "rare": (0.001, 0.05)}[shape]
+    return np.linspace(*ends, hypotheses)
+
+
+def softmax(scores: Array) -> Array:
+    """The distribution proportional to exp(scores), along the last axis."""
+    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def kl_from_uniform(posterior: Array) -> Array:
+    """KL(posterior‖uniform prior), along the last axis."""
+    return np.asarray(np.maximum(math.log(posterior.shape[-1]) - entropy(posterior), 0))

@@ -1,0 +1,115 @@
+"""The one form that every file and array is brought into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..checks import Array
+from ..errors import InputError
+from ..limits import MAX_AXES, MAX_IDS, check_limit
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Table:
+    """Rows of ids with a value.
+
+    - `ids` lists each axis's distinct ids, and `codes` holds each row's position in those lists.
+    - `values` is an array of floats, an array of label objects, or None if the rows have no value.
+    - `columns` names the axes, and `value_column` the value.
+    - `layout` is "long" for listed rows; "wide" for a matrix, whose empty entries are left out; "sparse" for a
+      sparse matrix or a graph. The last two declare their ids, so an id need not occur in any row.
+    - `directed` is set if the source says whether its pairs are ordered.
+    - `notes` says what was read and skipped, and `lines` where in `source` each row stood.
+    """
+
+    ids: tuple[Array, ...]
+    codes: tuple[Array, ...]
+    values: Array | None = None
+    columns: tuple[str, ...] = ()
+    value_column: str | None = None
+    layout: str = "long"
+    directed: bool | None = None
+    source: str | None = None
+    lines: Array | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_limit(len(self.ids), MAX_AXES, "axes", "use fewer id columns")
+        for ids in self.ids:
+            check_limit(len(ids), MAX_IDS, "ids on one axis", "use a part of the data")
+        if not self.columns:
+            usual = ("row", "column") if len(self.ids) == 2 else (f"axis {axis}" for axis in range(len(self.ids)))
+            object.__setattr__(self, "columns", tuple(usual))
+
+    @classmethod
+    def from_columns(cls, id_columns: Sequence[Any], /, **fields: Any) -> Self:
+        """A long table from one sequence of ids for each axis. The ids are sorted, so row order does not matter."""
+        check_limit(len(id_columns), MAX_AXES, "axes", "use fewer id columns")
+        encoded = [_encoded(column) for column in id_columns]
+        return cls(ids=tuple(ids for ids, _ in encoded), codes=tuple(codes for _, codes in encoded), **fields)
+
+    def __len__(self) -> int:
+        return len(self.codes[0])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of ids on each axis."""
+        return tuple(map(len, self.ids))
+
+    def take(self, rows: Any) -> Self:
+        """Some of the rows, by mask or position, with the same lists of ids."""
+        values, lines = (None if column is None else column[rows] for column in (self.values, self.lines))
+        return replace(self, codes=tuple(codes[rows] for codes in self.codes), values=values, lines=lines)
+
+    def positions(self, axis: int, known: Array) -> Array:
+        """Where each id of `axis` stands in `known`, or −1. Ids are compared as text, so 7, 7.0 and "7" match."""
+        ids = self.ids[axis]
+        if not (ids.dtype.kind == known.dtype.kind == "i"):
+            ids, known = as_text(ids), as_text(known)
+        return np.asarray(pd.Index(known).get_indexer(pd.Index(ids)), dtype=np.int32)
+
+    def where(self, row: int) -> str:
+        """Where a row came from, for a message."""
+        if self.lines is not None:
+            return f"line {self.lines[row]} of {self.source}"
+        ids = ", ".join(f"{ids[codes[row]]!s:.40}" for ids, codes in zip(self.ids, self.codes, strict=True))
+        return f"the entry ({ids}){f' of {self.source}' if self.source else ''}"
+
+    def to_frame(self) -> Any:
+        """A DataFrame with a column for each axis, and one for the values."""
+        columns = [ids[codes] for ids, codes in zip(self.ids, self.codes, strict=True)]
+        frame = pd.DataFrame(dict(enumerate(columns if self.values is None else [*columns, self.values])))
+        return frame.set_axis([*self.columns, self.value_column or "value"][: frame.shape[1]], axis=1)
+
+
+def as_text(ids: Array) -> Array:
+    """Ids as strings. A whole float loses its point, since a missing value elsewhere is what made it a float."""
+    whole = (int(id_) if isinstance(id_, float | np.floating) and id_.is_integer() else id_ for id_ in ids.tolist())
+    return np.array([str(id_) for id_ in whole], dtype=object)
+
+
+def text_order(text: Array) -> Array:
+    """The order that puts whole numbers first, by size, and then all other text."""
+    keys = [(0, len(id_), id_) if id_.isdigit() else (1, 0, id_) for id_ in text]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
+
+
+def _encoded(column: Any) -> tuple[Array, Array]:
+    try:
+        codes, distinct = pd.factorize(column if hasattr(column, "dtype") else pd.Series(column))
+    except TypeError:
+        raise InputError("an id must be a number or text, not a list or an array") from None
+    if len(codes) and codes.min() < 0:
+        raise InputError(f"the id in row {int(codes.argmin())} is missing; remove the row or give it an id")
+    ids = np.asarray(distinct)
+    if ids.dtype.kind in "iuf":
+        order = np.argsort(ids)
+    else:
+        merged, text = pd.factorize(as_text(ids := np.asarray(distinct, dtype=object)))
+        ids, codes, order = ids[np.unique(merged, return_index=True)[1]], merged[codes], text_order(text)
+    rank = np.empty(len(order), dtype=np.int32)
+    rank[order] = np.arange(len(order))
+    return ids[order], rank[codes]

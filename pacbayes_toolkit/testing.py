@@ -1,0 +1,93 @@
+"""For the authors of bounds: one line in a pytest file checks a bound's contract and its validity.
+
+    def test_mine():
+        check_bound(Mine())
+"""
+
+import itertools
+import pickle
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from .bound import Bound
+from .checks import Array
+from .errors import describe_exception
+from .evidence import Evidence
+from .harness.campaign import validate
+from .harness.exact import ExactScenario
+from .harness.report import Report
+from .harness.tally import TOLERANCE
+from .pricing import claim
+from .registry import default_registry
+from .scenario import Scenario
+
+__all__ = ["check_bound", "check_contract"]
+
+_DELTAS = (0.5, 0.25, 0.05, 1e-3, 1e-6, 1e-12)
+_EXTRA_KL = (0.0, 0.5, 10.0, 1e3)
+
+
+def check_bound(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | None = None, **options: Any) -> Report:
+    """Raise `AssertionError` unless `bound` keeps its contract and `validate`, given `options`, finds it consistent."""
+    scenarios = None if scenarios is None else list(scenarios)
+    check_contract(bound, scenarios=scenarios)
+    report = validate(bound, scenarios=scenarios, **options)
+    _require(report.verdict == "consistent", str(report))
+    return report
+
+
+def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | None = None) -> None:
+    """Raise `AssertionError` unless `bound` is picklable and finite, and never falls as δ shrinks or KL grows."""
+    bound = default_registry().bound(bound)
+    try:
+        copy = pickle.loads(cloudpickle.dumps(bound))
+    except Exception as error:
+        raise AssertionError(f"{bound.name} cannot be pickled for workers: {describe_exception(error)}") from None
+    accepted = 0
+    for evidence in _examples(bound, scenarios):
+        uppers = [_upper(bound, evidence, delta) for delta in _DELTAS]
+        if uppers[0] is None:
+            continue
+        accepted += 1
+        _require(np.allclose(_upper(copy, evidence, _DELTAS[0]), uppers[0]), f"{bound.name} changes when pickled")
+        _require_rising(uppers, f"{bound.name} falls as δ shrinks, on {evidence!r:.300}")
+        if hasattr(evidence, "kl"):
+            costlier = [_upper(bound, evidence._with(kl=evidence.kl + extra), 0.05) for extra in _EXTRA_KL]
+            _require_rising(costlier, f"{bound.name} falls as KL grows, on {evidence!r:.300}")
+    _require(accepted > 0, f"no scenario yields {bound.accepts.__name__} that {bound.name} accepts; pass scenarios=[…]")
+
+
+def _examples(bound: Bound, scenarios: Iterable[str | Scenario] | None) -> Iterator[Evidence]:
+    registry, rng = default_registry(), np.random.default_rng(0)
+    for scenario in map(registry.scenario, registry.scenarios() if scenarios is None else scenarios):
+        if issubclass(scenario.yields, bound.accepts) and scenario.applies_to(bound):
+            for case in scenario.cases:
+                if isinstance(scenario, ExactScenario):
+                    yield next(iter(scenario.experiments(**case))).evidence[0]
+                else:
+                    pairs = scenario.batch(rng, 2, **case) or scenario.trial(rng, **case)
+                    yield from (evidence for evidence, _ in itertools.islice(pairs, 2))
+
+
+def _upper(bound: Bound, evidence: Evidence, delta: float) -> Any:
+    try:
+        claimed = claim(bound, evidence, delta)
+    except Exception as error:
+        raise AssertionError(f"{bound.name} raised {describe_exception(error)}") from error
+    if claimed is None:
+        return None
+    _require(claimed.finite, f"{bound.name} is not finite at δ={delta:g}, on {evidence!r:.300}")
+    return claimed.upper
+
+
+def _require_rising(uppers: list[Array | None], message: str) -> None:
+    for before, after in itertools.pairwise(upper for upper in uppers if upper is not None):
+        _require(bool((after >= before - TOLERANCE * (1 + np.abs(before))).all()), message)
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:  # An assert statement would vanish under python -O.
+        raise AssertionError(message)

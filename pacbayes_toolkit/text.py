@@ -1,0 +1,39 @@
+"""Turning results into JSON, CSV and messages, so that users' text stays text."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types that strict JSON has, with null for infinities and NaN."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def printable(text: object) -> str:
+    """`text` with control characters spelt out, so that it cannot drive a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def spreadsheet_safe(value: Any) -> Any:
+    """A CSV field, behind an apostrophe if a spreadsheet would run it as a formula."""
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if risky else value
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 row' or '2,000 rows'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

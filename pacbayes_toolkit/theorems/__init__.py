@@ -1,0 +1,42 @@
+"""The built-in bounds. Each file reads like its theorem; docs/theorems.md has the proofs."""
+
+from ..bound import Bound
+from . import binomial, density, grid_density, grid_log_loss, grid_prediction, kl, sampled, unions, votes
+
+BOUNDS: tuple[type[Bound], ...] = (
+    kl.Kl,
+    kl.KlPrinted,
+    kl.KlInf,
+    kl.McAllester,
+    kl.Quadratic,
+    kl.AnytimeKl,
+    unions.Catoni,
+    unions.UnexpectedBernstein,
+    unions.SplitKl,
+    binomial.Binomial,
+    sampled.SampledPosterior,
+    votes.VoteFirstOrder,
+    votes.VoteTandem,
+    votes.VoteChebyshevCantelli,
+    density.Types,
+    density.TypesPrinted,
+    density.TypesGuoRichardson,
+    density.Density,
+    density.DensityPrinted,
+    density.Smoothing,
+    density.SmoothingPrinted,
+    grid_density.GridCells,
+    grid_density.GridCellsPrinted,
+    grid_density.GridMarginals,
+    grid_density.GridMarginalsPrinted,
+    grid_density.GridJoint,
+    grid_log_loss.GridLogLoss,
+    grid_log_loss.GridLogLossPrinted,
+    grid_prediction.GridPrediction,
+    grid_prediction.GridPredictionPrinted,
+    grid_prediction.GridPredictionRelaxed,
+    grid_prediction.GraphPrediction,
+    grid_prediction.GraphPredictionPrinted,
+    grid_prediction.GraphPredictionRelaxed,
+    grid_prediction.MixturePrediction,
+)

@@ -1,0 +1,36 @@
+"""The test-set and Occam bounds: the largest p at which k errors or fewer in n have probability δ·prior(h)."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..checks import Numbers
+from ..evidence import ErrorCount
+from ..numerics import kl_inverse_upper
+from .budget import MANUAL, Budgeted, confidence, iid_only
+
+
+class Binomial(Budgeted):
+    """The error rate of one hypothesis, by the exact binomial tail."""
+
+    name = "binomial"
+    accepts = ErrorCount
+    vectorised = True
+    source = MANUAL
+
+    def terms(self, evidence: ErrorCount, delta: float) -> Mapping[str, Numbers]:
+        return {"kl": evidence.kl, "confidence": confidence(delta)}
+
+    def upper(self, evidence: ErrorCount, delta: float) -> Numbers:
+        from scipy.special import betaincc, betainccinv
+
+        tail = delta * np.exp(-np.asarray(evidence.kl))
+        shape = evidence.errors + 1, evidence.n - evidence.errors
+        quantile = np.minimum(betainccinv(*shape, tail) * (1 + 4e-12), 1)
+        # The quantile is used only where the forward function confirms it. Chernoff's bound covers the far tail.
+        confirmed = (tail > 1e-250) & (betaincc(*shape, quantile) <= tail)
+        chernoff = kl_inverse_upper(evidence.empirical, self.epsilon(evidence, delta))
+        return np.where(confirmed, np.minimum(quantile, chernoff), chernoff)
+
+    def assumptions(self, evidence: ErrorCount) -> tuple[str, ...]:
+        return iid_only(evidence)

@@ -1,0 +1,43 @@
+"""What the theorems share: a budget of nats, spread over the sample."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ..bound import Bound
+from ..checks import Numbers
+from ..evidence import Evidence
+from ..evidence.base import SAMPLING
+from ..numerics import log_kl_moment
+
+AISTATS = "Seldin and Tishby, PAC-Bayesian Generalization Bound for Density Estimation (AISTATS 2009)"
+SLIDES = "Seldin, slides on the PAC-Bayesian analysis of co-clustering and graph clustering"
+MANUAL = "proved in the manual, docs/theorems.md"
+
+
+class Budgeted(Bound):
+    """A bound that depends on its `terms` through their sum alone."""
+
+    def epsilon(self, evidence: Any, delta: float) -> Numbers:
+        """ε: the nats for each observation."""
+        return sum(self.terms(evidence, delta).values()) / evidence.n
+
+
+def confidence(delta: float, events: int = 1) -> float:
+    """ln(events/δ)."""
+    return math.log(events) - math.log(delta)
+
+
+def log_xi(n: int, printed: bool = False) -> float:
+    """ln ξ(n), or ln 2√n as the papers print it."""
+    return math.log(4 * n) / 2 if printed else log_kl_moment(2, n)
+
+
+def kl_terms(kl: Numbers, n: int, delta: float, printed: bool = False) -> Mapping[str, Numbers]:
+    """KL + ln ξ(n) + ln 1/δ."""
+    return {"kl": kl, "moment": log_xi(n, printed), "confidence": confidence(delta)}
+
+
+def iid_only(evidence: Evidence) -> tuple[str, ...]:
+    """The assumptions of a theorem that does not extend to sampling without replacement."""
+    return tuple("The observations are i.i.d." if line == SAMPLING else line for line in evidence.assumptions())

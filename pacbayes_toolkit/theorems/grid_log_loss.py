@@ -1,0 +1,131 @@
+"""The log loss of the factor form q(x) = Σ_c q(c)·Πᵢ q(xᵢ)·q(cᵢ|xᵢ)/q_Q(cᵢ).
+
+With fᵢ(x) = Σ_c q(c|x)·ln(q_Q(c)/q(x)), Jensen's inequality gives −E_p ln q ≤ E_{p_Q}[−ln q(C)] + Σ E_{pᵢ} fᵢ, and U
+bounds each term on the events of the grid bounds:
+
+    −E_p ln q ≤ U(p̂_Q(C), −ln q(C), ε) + Σ U(p̂ᵢ, fᵢ, εᵢ).
+
+The events do not involve the tables q(C) and q(Xᵢ), so their smoothing may be tuned on the data for free.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from .. import checks
+from ..checks import Array, Numbers
+from ..evidence import FactorDensity, GridCounts
+from ..numerics import worst_case_mean
+from ..numerics.grids import blocks
+from ..numerics.information import entropy
+from .budget import AISTATS
+from .density import phi, psi, smoothing_mass
+from .grid_density import GridBound
+
+_COARSE_MASSES = 10.0 ** np.array([-8, -6, -4, -3, -2, -1, 0, 1, 3])
+_FINE_STEPS = 10.0 ** np.array([-0.6, -0.4, -0.2, 0, 0.2, 0.4, 0.6])
+
+
+@dataclass(frozen=True)
+class _Term:
+    """One of the d + 1 summands: that of the cells if there is no `assignment`, else that of an axis."""
+
+    frequencies: Array
+    epsilon: float
+    assignment: Array | None = None
+
+    @property
+    def untuned(self) -> float:
+        return float(smoothing_mass(self.epsilon)) / self.frequencies.size
+
+    def at(self, gammas: Array) -> Array:
+        return np.concatenate([self._at(gammas[block, None]) for block in blocks(len(gammas), self.frequencies.size)])
+
+    def _at(self, gammas: Array) -> Numbers:
+        q = (self.frequencies + gammas) / (1 + gammas * self.frequencies.size)
+        losses = -np.log(q)
+        if self.assignment is not None:
+            losses += np.log(np.maximum(q @ self.assignment, np.finfo(float).tiny)) @ self.assignment.T
+        return worst_case_mean(self.frequencies, losses, self.epsilon)
+
+    def tuned(self) -> float:
+        gammas = np.append(_COARSE_MASSES / self.frequencies.size, self.untuned)
+        gammas = gammas[self.at(gammas).argmin()] * _FINE_STEPS
+        return float(gammas[self.at(gammas).argmin()])
+
+
+class FactorBound(GridBound):
+    """A bound on the log loss of the smoothed factor form."""
+
+    certifies = "log-loss"
+
+    def _summands(self, evidence: GridCounts, delta: float) -> list[_Term]:
+        occupied = np.ix_(*(assignment.any(axis=0) for assignment in evidence.assignments))
+        axes = evidence.marginal_frequencies, self._marginal_epsilons(evidence, delta), evidence.assignments
+        return [_Term(evidence.cell_frequencies[occupied].ravel(), self._epsilon(evidence, delta)), *map(_Term, *axes)]
+
+    def _gammas(self, evidence: GridCounts, delta: float) -> Sequence[float]:
+        return [term.untuned for term in self._summands(evidence, delta)]
+
+    def estimator(self, evidence: GridCounts, delta: float) -> FactorDensity:
+        tables = evidence.cell_frequencies, evidence.marginal_frequencies, evidence.assignments
+        return FactorDensity.smoothing(*tables, self._gammas(evidence, delta))
+
+
+# The bound and its estimator both need the tuned values.
+_tuned: WeakKeyDictionary[GridCounts, dict[float, list[float]]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class GridLogLoss(FactorBound):
+    """The log loss of the factor form, at the smoothing that certifies best.
+
+    Without `tune`, γ = s/K as in the paper. `gammas` fixes γ for the cells and then for each axis.
+    """
+
+    tune: bool = True
+    gammas: Sequence[float] | None = None
+
+    name = "grid-log-loss"
+    source = f"{AISTATS}, Theorem 8, with U in place of Pinsker's inequality"
+
+    def __post_init__(self) -> None:
+        if self.gammas is not None:
+            checks.numbers("gammas", self.gammas, 1e-100, 1e100)
+
+    def refusal(self, evidence: GridCounts) -> str | None:
+        if self.gammas is not None and np.shape(self.gammas) != (len(evidence.ids) + 1,):
+            return "gammas needs one value for the cells and then one for each axis"
+        return None
+
+    def _gammas(self, evidence: GridCounts, delta: float) -> Sequence[float]:
+        if self.gammas is not None:
+            return self.gammas
+        if not self.tune:
+            return super()._gammas(evidence, delta)
+        known = _tuned.setdefault(evidence, {})
+        if delta not in known:
+            known[delta] = [term.tuned() for term in self._summands(evidence, delta)]
+        return known[delta]
+
+    def upper(self, evidence: GridCounts, delta: float) -> Numbers:
+        summands = zip(self._summands(evidence, delta), self._gammas(evidence, delta), strict=True)
+        return math.fsum(term.at(np.array([gamma]))[0] for term, gamma in summands) + 1e-13
+
+
+class GridLogLossPrinted(FactorBound):
+    """grid-log-loss as published. On real vocabularies it is worse than guessing."""
+
+    name = "grid-log-loss-printed"
+    source = f"{AISTATS}, (39)"
+    _printed = True
+
+    def upper(self, evidence: GridCounts, delta: float) -> Numbers:
+        s = smoothing_mass(self._epsilon(evidence, delta))
+        s_i = smoothing_mass(self._marginal_epsilons(evidence, delta))
+        cells = -evidence.multi_information + s * math.log(math.prod(evidence.clusters)) + phi(s)
+        entropies = np.array([entropy(marginal) for marginal in evidence.marginal_frequencies])
+        return cells + (entropies + 2 * s_i * np.log(evidence.ids) + phi(s_i) + psi(s_i)).sum()

@@ -1,0 +1,110 @@
+"""Bounds on a loss in [0, 1] that take a union over J events, each at δ/J. The events depend on n and δ alone."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import checks
+from ..checks import Array, Numbers
+from ..errors import InputError
+from ..evidence import LossDistribution, MeanLoss
+from ..limits import check_limit
+from ..numerics import kl_inverse_upper
+from .budget import MANUAL, Budgeted, confidence, log_xi
+
+
+class UnionBound(Budgeted):
+    """Pays ln J for being allowed to use all of `events`."""
+
+    vectorised = True
+    source = MANUAL
+
+    def events(self, n: int, delta: float) -> Array:
+        """The parameter of each event."""
+        raise NotImplementedError
+
+    def terms(self, evidence: MeanLoss, delta: float) -> Mapping[str, Numbers]:
+        union = math.log(len(self.events(evidence.n, delta)))
+        return {"kl": evidence.kl, "union": union, "confidence": confidence(delta)}
+
+    def delta_spent(self, evidence: MeanLoss, delta: float) -> Mapping[str, float]:
+        events = self.events(evidence.n, delta)
+        return {f"sample, at {event:.6g}": delta / len(events) for event in events}
+
+
+def _column(numbers: Numbers) -> Array:
+    return np.asarray(numbers)[..., None]
+
+
+@dataclass(frozen=True)
+class Catoni(UnionBound):
+    """(1 − exp(−C·L̂ − ε))/(1 − exp(−C)), at the best C of a grid that is paid for.
+
+    The option `constant` is a C that was fixed before the data were seen, and costs nothing.
+    """
+
+    constant: float | None = None
+
+    name = "catoni"
+    accepts = MeanLoss
+
+    def __post_init__(self) -> None:
+        if self.constant is not None and (checks.finite("constant", self.constant).ndim or not self.constant > 0):
+            raise InputError(f"constant must be one positive number, not {self.constant!r}")
+
+    def events(self, n: int, delta: float) -> Array:
+        if self.constant is not None:
+            return np.array([self.constant], dtype=float)
+        # The best C is near √(2ε/(L̂(1−L̂))), which is at least 4/√n for δ ≤ 0.1; little is gained above 8.
+        return 8 * 0.5 ** np.arange(1 + math.ceil(math.log2(2 * math.sqrt(n))))
+
+    def upper(self, evidence: MeanLoss, delta: float) -> Numbers:
+        c, epsilon = self.events(evidence.n, delta), self.epsilon(evidence, delta)
+        return (np.expm1(-c * _column(evidence.empirical) - _column(epsilon)) / np.expm1(-c)).min(axis=-1)
+
+    def assumptions(self, evidence: MeanLoss) -> tuple[str, ...]:
+        fixed = () if self.constant is None else (f"C = {self.constant:g} was fixed before the data were seen.",)
+        return *evidence.assumptions(), *fixed
+
+
+class UnexpectedBernstein(UnionBound):
+    """L̂ + V·(−g − ln(1−g))/g + ε/g, for the mean squared loss V, at the best g among 2⁻¹, …, 2⁻ᴶ."""
+
+    name = "unexpected-bernstein"
+    accepts = LossDistribution
+    source = f"Mhammedi, Grünwald and Guedj, PAC-Bayes Un-Expected Bernstein Inequality (NeurIPS 2019); {MANUAL}"
+
+    def events(self, n: int, delta: float) -> Array:
+        return 0.5 ** np.arange(1, 1 + max(1, math.ceil(math.log2(math.sqrt(n / confidence(delta)) / 2))))
+
+    def upper(self, evidence: LossDistribution, delta: float) -> Numbers:
+        g, mean_square = self.events(evidence.n, delta), evidence.weights @ evidence.values**2
+        gap = (_column(mean_square) * (-g - np.log1p(-g)) + _column(self.epsilon(evidence, delta))) / g
+        return evidence.empirical + gap.min(axis=-1) + 1e-15  # −g − ln(1−g) cancels at small g.
+
+
+@dataclass(frozen=True)
+class SplitKl(UnionBound):
+    """kl on each of `steps` equal slices of the loss range, added up."""
+
+    steps: int = 2
+
+    name = "split-kl"
+    accepts = LossDistribution
+    implied_by = "klinf"
+
+    def __post_init__(self) -> None:
+        check_limit(checks.whole_number("steps", self.steps), 1000, "steps", "use klinf, which is never worse")
+
+    def events(self, n: int, delta: float) -> Array:
+        return np.arange(self.steps) / self.steps
+
+    def terms(self, evidence: MeanLoss, delta: float) -> Mapping[str, Numbers]:
+        return {**super().terms(evidence, delta), "moment": log_xi(evidence.n)}
+
+    def upper(self, evidence: LossDistribution, delta: float) -> Numbers:
+        slices = np.clip((_column(evidence.values) - self.events(evidence.n, delta)) * self.steps, 0, 1)
+        means = np.minimum(evidence.weights @ slices, 1)
+        return kl_inverse_upper(means, _column(self.epsilon(evidence, delta))).mean(axis=-1)
