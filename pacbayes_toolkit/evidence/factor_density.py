@@ -19,12 +19,14 @@ def smoothed(frequencies: Array, gamma: float) -> Array:
 class FactorDensity:
     """q(x₁, …, x_d) = Σ_c q(c₁, …, c_d)·Πᵢ q(xᵢ)·q(cᵢ|xᵢ)/q_Q(cᵢ), where q_Q(c) = Σₓ q(x)·q(c|x).
 
-    `cells` is q(C), `marginals` holds each q(Xᵢ) and `assignments` each q(c|x).
+    `cells` is q(C), `marginals` holds each q(Xᵢ) and `assignments` each q(c|x). `gammas` is the smoothing that
+    they were given, for the cells and then for each axis.
     """
 
     cells: Array
     marginals: tuple[Array, ...]
     assignments: tuple[Array, ...]
+    gammas: tuple[float, ...] = ()
 
     @classmethod
     def smoothing(
@@ -39,6 +41,7 @@ class FactorDensity:
             smoothed(cells[np.ix_(*occupied)], gammas[0]),
             tuple(smoothed(marginal, gamma) for marginal, gamma in zip(marginals, gammas[1:], strict=True)),
             tuple(assignment[:, kept] for assignment, kept in zip(assignments, occupied, strict=True)),
+            tuple(map(float, gammas)),
         )
 
     def members(self) -> list[Array]:

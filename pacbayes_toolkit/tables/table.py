@@ -51,6 +51,19 @@ class Table:
         encoded = [_encoded(column) for column in id_columns]
         return cls(ids=tuple(ids for ids, _ in encoded), codes=tuple(codes for _, codes in encoded), **fields)
 
+    @classmethod
+    def from_graph(cls, graph: Any, /, weight: str = "weight", **fields: Any) -> Self:
+        """The edges of a NetworkX graph, on its nodes in their order, with their `weight` if any has one."""
+        position = {node: row for row, node in enumerate(graph)}
+        nodes = pd.Series(list(graph), dtype=None if position else object).to_numpy()
+        edges = list(graph.edges(data=weight))
+        codes = tuple(np.array([position[edge[end]] for edge in edges], dtype=np.int32) for end in range(2))
+        weights = pd.Series([1.0 if value is None else value for *_, value in edges]).to_numpy()
+        if weights.dtype.kind in "biu":
+            weights = weights.astype(float)
+        values = weights if any(value is not None for *_, value in edges) else None
+        return cls(ids=(nodes, nodes), codes=codes, values=values, layout="sparse", directed=graph.is_directed(), **fields)
+
     def __len__(self) -> int:
         return len(self.codes[0])
 

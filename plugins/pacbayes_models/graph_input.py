@@ -1,0 +1,97 @@
+"""From edge lists, matrices and NetworkX graphs to one weight for each pair of distinct nodes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import counted
+
+from . import inputs
+from .arrays import Array
+
+
+def graph_table(X: Any, y: Any = None) -> pb.Table:
+    """The graph as rows of two ends. A square array is a matrix, and any other is a list of edges."""
+    if isinstance(X, pb.Table):
+        table = X
+    elif hasattr(X, "is_directed"):
+        table = pb.Table.from_graph(X)
+    elif y is not None:
+        table = inputs.listed(X, y)
+    elif hasattr(X, "tocoo") or (not isinstance(X, list) and _looks_square(X)):
+        table = inputs.matrix(X)
+    elif (frame := pd.DataFrame(X)).shape[1] == 3 and not _looks_square(X):
+        table = inputs.listed(frame.iloc[:, :2], frame.iloc[:, 2])
+    else:
+        table = inputs.matrix(X) if _looks_square(X) else inputs.listed(X)
+    if len(table.ids) != 2 or (table.layout != "long" and table.shape[0] != table.shape[1]):
+        raise pb.InputError("a graph is a square matrix, or rows of two nodes and perhaps a weight; check the columns")
+    return table
+
+
+def _looks_square(X: Any) -> bool:
+    if isinstance(X, list) and X and isinstance(X[0], tuple):
+        return False
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+    return bool(frame.shape[0] == frame.shape[1] and all(dtype.kind in "biuf" for dtype in frame.dtypes))
+
+
+def on_one_node_list(table: pb.Table, nodes: Any) -> pb.Table:
+    """The table with the same ids on both axes: the declared `nodes`, or else all that it names."""
+    if nodes is not None:
+        declared = pd.Series(list(nodes)).to_numpy()
+        if len(pb.Table.from_columns([declared]).ids[0]) < len(declared):
+            raise pb.InputError("a node is declared twice; list each once")
+    elif table.layout == "long":
+        same = table.ids[0].dtype == table.ids[1].dtype
+        declared = pb.Table.from_columns([np.concatenate(table.ids, dtype=None if same else object)]).ids[0]
+    else:
+        declared = table.ids[0]
+    positions = [table.positions(axis, declared) for axis in range(2)]
+    if nodes is None and table.layout != "long" and (positions[1] < 0).all():
+        positions[1] = positions[0]  # Only one side of the matrix is labelled.
+    for axis, known in enumerate(positions):
+        if (known < 0).any():
+            stranger = table.ids[axis][known.argmin()]
+            raise pb.InputError(f"the node {stranger!s:.40} is not in the list of nodes; add it, or mend its name")
+    return replace(table, ids=(declared, declared), codes=tuple(map(np.take, positions, table.codes)))
+
+
+def is_symmetric(table: pb.Table, weights: Array) -> bool:
+    """Whether a matrix mirrors its entries, or fills one triangle only."""
+    tails, heads = table.codes
+    upper, lower = tails < heads, tails > heads
+    if not upper.any() or not lower.any():
+        return True
+    above = inputs.summed_rows(table.take(upper), weights[upper])
+    below = inputs.summed_rows(replace(table, codes=(heads, tails)).take(lower), weights[lower])
+    return all(map(np.array_equal, above[0], below[0])) and np.allclose(above[1], below[1], 1e-9, 0, equal_nan=True)
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Distinct pairs of distinct nodes, and what was done to get them."""
+
+    codes: list[Array]
+    weights: Array
+    loops: int
+    repeats: int
+
+    def notices(self) -> list[str]:
+        """What was left out or merged."""
+        loops = f"Left out {counted(self.loops, 'self-loop')}, which no certificate covers."
+        repeats = f"Merged {counted(self.repeats, 'repeated or mirrored pair')}: each counts once, at its mean weight."
+        return [notice for notice, count in ((loops, self.loops), (repeats, self.repeats)) if count]
+
+
+def distinct_edges(table: pb.Table, weights: Array, directed: bool) -> Edges:
+    """Without loops, and with each pair once: an undirected one has its smaller node first."""
+    tails, heads = table.codes
+    proper = tails != heads
+    ends = (tails, heads) if directed else (np.minimum(tails, heads), np.maximum(tails, heads))
+    table = pb.Table(ids=table.ids, codes=tuple(column[proper] for column in ends))
+    codes, sums, rows = inputs.summed_rows(table, weights[proper])
+    return Edges(codes, sums / rows, len(proper) - len(table), len(table) - len(rows))

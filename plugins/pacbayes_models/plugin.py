@@ -1,0 +1,4 @@
+import pacbayes_toolkit as pb
+@pb.hookimpl
+def pacbayes_register_models():
+    return []

@@ -1,0 +1,179 @@
+"""What the three models share: observations to fit, and the predictor that comes of a fit."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.random import Generator
+
+import pacbayes_toolkit as pb
+
+from . import starts
+from .arrays import Array
+from .layouts import Layout
+
+_RACE = 3  # The sweeps after which starts are compared.
+
+
+class Predictor:
+    """An equal mixture of fitted `members`. Positions are those of the model's lists of ids, and −1 is unknown."""
+
+    members: Sequence[Any]
+    quantity: str
+    rules: tuple[str, ...]
+    best_rule: str
+
+    def assignment(self, axis: int) -> Array:
+        """q(c|x) of the first member, with a row for each id."""
+        raise NotImplementedError
+
+    def cell_table(self) -> Array:
+        """What the first member holds in each cell."""
+        raise NotImplementedError
+
+    def losses(self, codes: Sequence[Array], observed: Array, rule: str) -> tuple[Array, Array | None]:
+        """The loss on each row, and how many observations each row stands for if that is not one."""
+        raise NotImplementedError
+
+    def unseen(self, codes: Sequence[Array]) -> Array:
+        """Whether each row has an id that the fit knew nothing of."""
+        raise NotImplementedError
+
+    @property
+    def evidence(self) -> Any:
+        """The evidence from the training data."""
+        raise NotImplementedError
+
+    def loss_range(self) -> tuple[float, float]:
+        """The least and greatest loss on any observation, seen or not."""
+        raise NotImplementedError
+
+    def training_loss(self) -> float:
+        """The empirical loss that the fit minimised."""
+        raise NotImplementedError
+
+    def certificate(self, delta: float) -> pb.Certificate | None:
+        """The certificate from the training data, if they are of a kind that gives one."""
+        raise NotImplementedError
+
+    def dump(self) -> Mapping[str, Any]:
+        """The state, for saving."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Descent:
+    """Where a descent ended, and F at its start and after each sweep."""
+
+    assignments: list[Array]
+    objective: list[float]
+    converged: bool
+
+
+class Problem:
+    """`n` observations: rows at the positions `codes`, with the values `observed`."""
+
+    codes: Sequence[Array]
+    observed: Array
+    n: int
+    usual_beta: float
+    certifiable = True
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The observations, arranged for fitting."""
+        raise NotImplementedError
+
+    def costs(self, table: Array) -> Array:
+        """What each entry of T costs at β = 1, under the best choice for each cell."""
+        raise NotImplementedError
+
+    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> list[list[Array]]:
+        """Assignments to descend from. `diverse` ones differ from seed to seed, as a mixture needs."""
+        raise NotImplementedError
+
+    def merged(self, assignments: list[Array]) -> list[Array]:
+        """`assignments` with clusters joined that the predictor cannot tell apart."""
+        return assignments
+
+    def member(self, assignments: Sequence[Array]) -> Any:
+        """One member of a predictor, with its evidence."""
+        raise NotImplementedError
+
+    def predictor(self, members: Sequence[Any]) -> Predictor:
+        """The equal mixture of `members`."""
+        raise NotImplementedError
+
+    def split(self, share: float, rng: Generator) -> tuple[Self, "Problem"]:
+        """The rest, and about a `share` of the observations chosen without a look at them. Neither is empty."""
+        raise NotImplementedError
+
+    def baselines(self) -> Mapping[str, float]:
+        """The losses of predictors without structure on these observations."""
+        raise NotImplementedError
+
+    def present(self, axis: int) -> Any:
+        """An index of the ids that `layout` has a row for."""
+        return slice(None)
+
+    @cached_property
+    def totals(self) -> list[Array]:
+        """For each assignment, the total of each feature for each id."""
+        return [starts.feature_totals(self.layout, axis) for axis in range(len(self.layout.sizes))]
+
+    def descend(self, clusters: Sequence[int], beta: float, rng: Generator, diverse: bool, stop: "Stop") -> Descent:
+        """Race the starts for a few sweeps, and follow the best to its end."""
+        if max(clusters) == 1:
+            return Descent([np.ones((size, 1)) for size in self.layout.sizes], [], True)
+
+        def begun(start: list[Array]) -> tuple[list[tuple[list[Array], float]], Any]:
+            sweeps = self.layout.sweeps(start, lambda table: beta * self.costs(table))
+            return list(itertools.islice(sweeps, 1 + min(_RACE, stop.sweeps))), sweeps
+
+        opening, sweeps = min(map(begun, self.starts(clusters, rng, diverse)), key=lambda run: run[0][-1][1])
+        (assignments, value), least_gain = opening.pop(0), stop.tolerance * sum(self.layout.sizes)
+        objective, gain = [value], np.inf
+        for moved, value in itertools.islice(itertools.chain(_drained(opening), sweeps), stop.sweeps):
+            # A gain that is small but growing is the way off a saddle, not the end.
+            gain, before = objective[-1] - value, gain
+            if gain >= 0:  # Only rounding can make it negative.
+                assignments = moved
+                objective.append(value)
+            if gain <= 0 or (gain <= least_gain and gain < before < np.inf):
+                return Descent(assignments, objective, True)
+        return Descent(assignments, objective, len(objective) <= stop.sweeps)
+
+    def tidied(self, assignments: Sequence[Array]) -> list[Array]:
+        """In double precision, largest cluster first, without the clusters that are no id's most likely one."""
+        return [_occupied(each) for each in self.merged([_occupied(each) for each in assignments])]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A descent ends when F falls by less than `tolerance` nats for each id, or after `sweeps`."""
+
+    sweeps: int
+    tolerance: float
+
+
+def _drained(items: list[Any]) -> Any:
+    """Yield the items and forget them, since each holds a full set of assignments."""
+    while items:
+        yield items.pop(0)
+
+
+def _occupied(assignment: Array) -> Array:
+    sizes = np.bincount(assignment.argmax(axis=1), minlength=assignment.shape[1])
+    kept = assignment.take(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)], axis=1).astype(float)
+    kept /= (kept @ np.ones(kept.shape[1]))[:, None]
+    return kept
+
+
+def split_rows(n: int, share: float, rng: Generator) -> Array:
+    """A mask of a `share` of n rows, with at least one on each side."""
+    chosen = np.zeros(n, dtype=bool)
+    chosen[rng.choice(n, min(max(1, round(share * n)), n - 1), replace=False, shuffle=False)] = True
+    return chosen

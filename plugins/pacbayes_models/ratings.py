@@ -1,0 +1,192 @@
+"""Predicting ratings, or any value or label, from the clusters of a row's ids."""
+
+import copy
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import counted, finite
+
+from . import inputs, recommending
+from .arrays import Array
+from .level_predictor import LevelPredictor
+from .level_problem import LevelProblem
+from .losses import SCALE_LOSSES, CategoryLoss, Loss
+from .rules import MOST_LEVELS, Predicting, category_positions
+
+
+@dataclass(eq=False, repr=False)
+class RatingCoclustering(Predicting):
+    """Clusters the ids of each axis softly, predicts one level in each cell, and certifies its loss.
+
+    The certificate covers ids that the fit has not seen. Beside the shared parameters:
+
+    - `scale`: (lowest, highest) possible value. If it is left to the data, the certificate is conditional.
+    - `loss`: "absolute", "squared", "zero-one", or a matrix whose entry (i, j) is the loss of predicting category j
+      when i is true. None means "absolute" for numbers and "zero-one" for labels.
+    - `categories`: every possible label, in the order of the loss matrix.
+    - `levels`: how many equally spaced predictions a cell may choose from. None leaves it to the data.
+    - `repeats`: "all" counts each row of a repeated position as an independent observation, and "last" keeps only
+      the last. None counts them all, and marks the certificate as conditional.
+
+    After `fit` it also has `rule_`, which `predict` uses, `covered_rules_` and `levels_`.
+    """
+
+    _: KW_ONLY
+    scale: Any = None
+    loss: Any = None
+    categories: Any = None
+    levels: int | None = None
+    repeats: str | None = None
+
+    def fit(self, X: Any, y: Any = None, *, cluster_labels: Any = None) -> Self:
+        """Fit to rows of ids `X` with values `y`, or without `y` to a matrix or a `Table`.
+
+        `y` may name a column of `X`. A matrix is sparse, where a stored zero is a rating, or dense with NaN for the
+        missing entries. With `cluster_labels`, another tool's labels for each axis, only the cells are fitted.
+        """
+        self._begin()
+        table = _rating_table(X, y)
+        if not len(table) or table.values is None:
+            raise pb.InputError("there are no ratings to fit; give at least one row of ids with a value")
+        loss = self._loss_for(table)
+        values = inputs.numbers_of(table) if self._categories is None else category_positions(table, self._categories)
+        table = self._without_repeats(*inputs.sorted_rows(replace(table, values=values)))
+        assert table.values is not None
+        levels = int(self.levels) if self.levels else None
+        self._fit_problem(LevelProblem(table.codes, table.values, table.shape, loss, levels), table, len(table.ids), cluster_labels)
+        self._rated = recommending.rated(table)
+        self._folded_in = False
+        return self
+
+    def _loss_for(self, table: pb.Table) -> Loss:
+        assert table.values is not None
+        numeric = table.values.dtype.kind == "f" or self.scale is not None
+        loss = self.loss if self.loss is not None else "absolute" if numeric and self.categories is None else "zero-one"
+        if isinstance(loss, str) and inputs.one_of("loss", loss, (*SCALE_LOSSES, "zero-one")) in SCALE_LOSSES:
+            return self._scale_loss(loss, self.scale, self.levels, table)
+        declared = loss.index if isinstance(loss, pd.DataFrame) and self.categories is None else self.categories
+        if declared is None:
+            self._categories = pb.Table.from_columns([table.values[~pd.isna(table.values)]]).ids[0]
+            self._conditions.append("the categories were read off the data; declare them with --categories")
+        elif not (declared := pd.Index(declared)).is_unique:
+            raise pb.InputError("a category is listed twice; list each once")
+        else:
+            self._categories = declared.to_numpy()
+        if (count := len(self._categories)) > MOST_LEVELS:
+            raise pb.InputError(f"{count:,} categories is past the limit of {MOST_LEVELS}; check the value column")
+        if isinstance(loss, str):
+            return CategoryLoss(1 - np.eye(count))
+        if isinstance(loss, pd.DataFrame):
+            loss = loss.reindex(index=self._categories, columns=self._categories)
+        if (matrix := finite("the loss matrix", loss)).shape != (count, count):
+            raise pb.InputError(f"the loss matrix needs a row and a column for each of the {count} categories")
+        return CategoryLoss(matrix, "matrix", "loss")
+
+    def _without_repeats(self, table: pb.Table, last: Array) -> pb.Table:
+        repeats = counted(len(table) - int(last.sum()), "row")
+        if inputs.one_of("repeats", self.repeats, (None, "all", "last")) == "all" or last.all():
+            return table
+        if self.repeats == "last":
+            self._notify(f"Dropped {repeats} whose ids were rated again later; the last rating counts.")
+            return table.take(last)
+        self._notify(f"{repeats} repeat the ids of another, and each counts; set repeats to 'all' or 'last'.")
+        self._conditions.append(f"the {repeats} with repeated ids are taken as independent observations")
+        return table
+
+    @property
+    def _levels(self) -> LevelPredictor:
+        check_is_fitted(self)
+        assert isinstance(self._predictor, LevelPredictor)
+        return self._predictor
+
+    @property
+    def levels_(self) -> Array:
+        return self._levels.loss.levels if self._categories is None else self._categories
+
+    @property
+    def cell_table_(self) -> Array:
+        return self.levels_[self._levels.members[0].cells]
+
+    @property
+    def covered_rules_(self) -> tuple[str, ...]:
+        return () if self._folded_in else super().covered_rules_
+
+    @property
+    def rule_(self) -> str:
+        return super().covered_rules_[0]
+
+    def certificate(self, delta: float = 0.05) -> pb.Certificate:
+        """The certificate at `delta`. It names the rules that it covers, and is valid despite the search."""
+        check_is_fitted(self)
+        if self._folded_in:
+            raise pb.InputError("folding ids in changed the predictor, so it has no certificate; refit to get one")
+        return super().certificate(delta)
+
+    def predict(self, X: Any, rule: str | None = None) -> Array:
+        """A prediction for each row of ids, by default under a rule that the certificate covers.
+
+        `rule` is "gibbs" (a draw, fixed by the seed), "mean" or "median" for numbers, and "gibbs" or "vote" for
+        labels. An unknown id gets the prior's clusters.
+        """
+        return self._predict(inputs.listed(X), rule)
+
+    def predict_proba(self, X: Any) -> Array:
+        """For each row of ids, the Gibbs rule's probability of predicting each of `levels_`."""
+        table, predictor = inputs.listed(X), self._levels
+        probabilities = np.zeros((len(table), len(self.levels_)))
+        for rows, masses in predictor.distributions(self._codes(table)):
+            probabilities[np.ix_(rows, predictor.used_levels)] = masses
+        return probabilities
+
+    def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
+        """The mean loss of each rule, with `n`, the `unseen_share` of rows and which rules are `covered`."""
+        return self._evaluate(_rating_table(X, y))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the mean loss of the rule that `predict` uses."""
+        return self._score(_rating_table(X, y))
+
+    def factors(self) -> tuple[Array, ...]:
+        """(Q₁, G, Q₂, …): Q₁ᵀGQ₂ is the matrix of the first member's mean predictions."""
+        first, *others = (assignment.T for assignment in self.assignments_)
+        return first, self.cell_table_, *others
+
+    def fold_in(self, X: Any, y: Any = None, *, axis: int = 0) -> Self:
+        """A copy that has learnt the new ids on `axis` from their ratings, without a refit or a certificate."""
+        table = _rating_table(X, y)
+        folded = copy.copy(self)
+        folded._ids, folded._predictor, folded._rated = recommending.folded_in(self, table, axis)
+        folded._folded_in = True
+        return folded
+
+    def recommend(self, ids: Any, n: int = 10, *, exclude_rated: bool = True) -> Any:
+        """For each of `ids` on the first axis, the n of the second with the highest mean prediction.
+
+        The DataFrame has the two ids, `rank` and `prediction`. The certificate says nothing about ranking.
+        """
+        return recommending.top_n(self, ids, n, exclude_rated)
+
+    def plot_matrix(self, X: Any, y: Any = None) -> Any:
+        """A figure of the data with their ids ordered by cluster, beside the cell table."""
+        from .plots import matrix_figure
+
+        table = _rating_table(X, y)
+        return matrix_figure(self, self._codes(table), self._observed(table))
+
+
+def _rating_table(X: Any, y: Any) -> pb.Table:
+    if y is not None or isinstance(X, pb.Table):
+        return inputs.listed(X, y)
+    if not sparse.issparse(X) and np.ndim(X) == 2 and np.shape(X)[1] in (3, 4) and not pd.isna(np.asarray(X)).any():
+        frame = pd.DataFrame(X)
+        if named := [name for name in frame.columns if str(name).lower() in ("rating", "value", "score")]:
+            return inputs.listed(frame.iloc[:, : frame.columns.get_loc(named[0])], frame[named[0]])
+        if len(frame) > 10 and frame.index.name is None:
+            raise pb.InputError("X could be a matrix or rows of ids with a value; give the values as y, or a sparse matrix")
+    return inputs.matrix(X)

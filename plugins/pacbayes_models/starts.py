@@ -1,0 +1,103 @@
+"""Where a descent starts. Random starts mostly collapse to one cluster, so these come from the data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from .arrays import Array
+from .entries import padded_width
+from .layouts import Layout
+
+_MOST_CELLS = 256  # Of the other axes' ranks together, which bounds the work for each observation.
+_SAMPLE = 20_000
+
+
+def feature_totals(layout: Layout, axis: int) -> Array:
+    """For each id, the total of each feature over its listed observations."""
+    summer = layout.listed_sums(axis, [np.ones((size, 1), dtype=np.float32) for size in layout.sizes])
+    return np.concatenate([summer(block)[:, :, 0] for block in summer.blocks()])
+
+
+class Spectrum:
+    """Leading singular vectors of the scored, degree-regularised table, scaled by their singular values.
+
+    Each round replaces one axis's vectors by the leading ones given the others, so it serves any number of axes.
+    """
+
+    def __init__(self, layout: Layout, totals: Sequence[Array], directions: Array, rounds: int) -> None:
+        self._layout, self._scores, self._rounds = layout, directions.T.astype(np.float32), rounds
+        self._degrees = [each.sum(axis=1, keepdims=True) for each in totals]
+        self._found: dict[int, list[Array]] = {}
+
+    def vectors(self, wanted: int) -> list[Array]:
+        """For each assignment, a row per id. A few spare columns make the `wanted` ones converge sooner."""
+        most = max(2, int(_MOST_CELLS ** (1 / max(1, len(self._degrees) - 1))))
+        rank = min(most, padded_width(wanted + 1 + wanted // 8))
+        if rank not in self._found:
+            self._found[rank] = self._iterate(rank)
+        return self._found[rank]
+
+    def _iterate(self, rank: int) -> list[Array]:
+        rng, axes = np.random.default_rng(0), len(self._degrees)
+        scales = [(degree + degree.mean() + 1e-30) ** -0.5 for degree in self._degrees]
+        vectors = [rng.standard_normal((len(scale), rank), dtype=np.float32) for scale in scales]
+        for each, degree in zip(vectors, self._degrees, strict=True):
+            each[:, :1] = np.sqrt(degree / (degree.mean() + 1e-30))
+        scaled = list(vectors)
+        for step in range(self._rounds * max(2, axes)):
+            axis = step % axes
+            summer = self._layout.listed_sums(axis, [each * scale for each, scale in zip(vectors, scales, strict=True)])
+            image = np.concatenate([self._scored(summer(block)) for block in summer.blocks()])
+            image *= scales[axis]
+            values, rotation = np.linalg.eigh((image.T @ image).astype(float))
+            kept = np.flatnonzero(values >= 1e-5 * values[-1])[::-1][:rank]
+            scaled[axis] = image @ rotation[:, kept].astype(np.float32)
+            vectors[axis] = scaled[axis] / np.sqrt(values[kept] + 1e-30).astype(np.float32)
+        return scaled
+
+    def _scored(self, sums: Array) -> Array:
+        return np.asarray(self._scores @ sums).reshape(len(sums), -1)
+
+
+def on_sphere(points: Array) -> Array:
+    """Each row scaled to length 1, which removes the effect of an id's degree."""
+    return np.asarray(points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-20))
+
+
+def soft_quantiles(scores: Array, clusters: int, width: float) -> Array:
+    """Clusters of equal size along `scores`, each id spread over a share `width` of them."""
+    rank = np.empty(len(scores), dtype=np.float32)
+    rank[np.argsort(scores, kind="stable")] = (np.arange(len(scores)) + 0.5) / len(scores)
+    centres = (np.arange(clusters, dtype=np.float32) + 0.5) / clusters
+    return _softmax(-0.5 * ((rank[:, None] - centres) / np.float32(width)) ** 2)
+
+
+def soft_k_means(points: Array, clusters: int, softness: float, rng: Generator) -> Array:
+    """k-means from greedy k-means++ seeds. `softness` is the temperature, in mean squared distances to a centre."""
+    points = np.ascontiguousarray(points, dtype=np.float32)
+    sample = points if len(points) <= _SAMPLE else points[rng.choice(len(points), _SAMPLE, replace=False)]
+    norms = np.einsum("ik,ik->i", sample, sample)
+    centres, nearest = np.empty((clusters, points.shape[1]), dtype=np.float32), np.full(len(sample), 1e9, np.float32)
+    for cluster in range(clusters):
+        ladder = np.cumsum(nearest + 1e-20, dtype=float)
+        tried = np.searchsorted(ladder, rng.random(4) * ladder[-1])
+        distances = np.clip(norms[tried, None] + norms - 2 * sample[tried] @ sample.T, 0, nearest)
+        best = distances.sum(axis=1).argmin()
+        centres[cluster], nearest = sample[tried[best]], distances[best]
+
+    def closeness(rows: Array) -> Array:
+        return np.asarray(rows @ (2 * centres.T) - np.einsum("ck,ck->c", centres, centres))
+
+    for _ in range(6):
+        members = np.eye(clusters, dtype=np.float32)[closeness(sample).argmax(axis=1)]
+        centres = (members.T @ sample + 1e-3 * centres) / (members.sum(axis=0)[:, None] + 1e-3)
+    spread = max(float(norms.mean() - np.vdot(members, closeness(sample)) / len(sample)), 1e-4 * norms.mean(), 1e-20)
+    return _softmax(closeness(points) / np.float32(softness * spread))
+
+
+def _softmax(scores: Array) -> Array:
+    scores -= scores.max(axis=1, keepdims=True)
+    weights = np.exp(np.maximum(scores, -30, out=scores), out=scores)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.asarray(weights)
