@@ -25,11 +25,15 @@ from .numerics import kl_inverse_lower as kl_inverse_lower
 from .numerics import kl_inverse_upper as kl_inverse_upper
 from .numerics import log_kl_moment as log_kl_moment
 from .numerics import worst_case_mean as worst_case_mean
+from .own.comparison import Comparison as Comparison
 from .own.comparison import compare as compare
+from .own.forests import CertifiedVote as CertifiedVote
 from .own.forests import certify_forest as certify_forest
 from .own.held_out import certify_losses as certify_losses
 from .own.planning import sample_size as sample_size
+from .own.posteriors import CertifiedPosterior as CertifiedPosterior
 from .own.posteriors import certify_posterior as certify_posterior
+from .own.priors import LearntPrior as LearntPrior
 from .own.priors import learn_prior as learn_prior
 from .own.stochastic import categorical_kl as categorical_kl
 from .own.stochastic import certify_stochastic as certify_stochastic

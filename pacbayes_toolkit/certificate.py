@@ -19,7 +19,8 @@ class Certificate:
     - `terms` itemises the complexity in nats, and `delta_spent` divides δ among events.
     - `trivial` is what can be had without data; a certificate that is no better is `vacuous`.
     - `conditions` are the `assumptions` known to be in doubt, such as a scale read off the data.
-    - `estimator` is the distribution whose log loss is certified, where the bound builds one.
+    - `evidence` is what it was computed from. `estimator` is the distribution whose log loss is certified, where
+      the bound builds one.
 
     It prints as a sentence, with its figures rounded outward.
     """
@@ -38,6 +39,7 @@ class Certificate:
     assumptions: tuple[str, ...]
     conditions: tuple[str, ...] = ()
     per_axis: tuple[float, ...] | None = None
+    evidence: Any = field(default=None, repr=False, compare=False)
     estimator: Any = field(default=None, repr=False, compare=False)
 
     @property
@@ -59,7 +61,7 @@ class Certificate:
 
     def to_dict(self) -> dict[str, Any]:
         """The certificate as JSON data. An infinite figure becomes null."""
-        stored = {item.name: getattr(self, item.name) for item in fields(self) if item.name != "estimator"}
+        stored = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
         derived = {"vacuous": self.vacuous, "conditional": self.conditional, "statement": str(self)}
         return dict(plain(stored | derived))
 

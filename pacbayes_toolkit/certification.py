@@ -52,6 +52,7 @@ def certify(evidence: Evidence, bound: str | Bound | None = None, delta: float =
         terms={name: float(nats) for name, nats in theorem.terms(unit, delta).items()},
         delta_spent=dict(theorem.delta_spent(unit, delta)),
         assumptions=theorem.assumptions(evidence),
+        evidence=evidence,
         estimator=result.estimator,
     )
 

@@ -80,6 +80,8 @@ def distributions(name: str, value: Numbers) -> Array:
     if wrong.any():
         subject = f"each row of {name}" if array.ndim > 1 else name
         raise InputError(f"{subject} must sum to 1, not {totals[wrong][0]:.10g}; divide by the sum")
+    if np.abs(totals - 1).max() <= (array.shape[-1] + 2) * 2.0**-53:
+        return array  # Dividing again would change the last digits of saved evidence.
     exact: Array = array / totals
     exact.flags.writeable = False
     return exact

@@ -8,8 +8,10 @@ from .errors import InputError
 MAX_AXES = 16
 MAX_CELLS = 1_000_000
 MAX_IDS = 20_000_000
+MAX_COLUMNS = 200_000
 MAX_ROWS = 200_000_000
 MAX_FILE_BYTES = 4 << 30
+MAX_UNPACKING = 100  # The ratio of unpacked to packed size, past the first 200 MB.
 MAX_TRIALS = 1_000_000_000
 MAX_COUNT = 2**53  # Beyond it a float no longer tells neighbouring counts apart.
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from .certificate import Certificate
 from .errors import InputError
 
 
@@ -26,8 +27,13 @@ class Model:
         """A fitted estimator."""
         raise NotImplementedError(f"{type(self).__name__} has no fit(table, **options)")
 
+    def certificate(self, fitted: Any, delta: float) -> Certificate | None:
+        """The certificate, or None if the data are of a kind that gives none."""
+        certificate: Certificate = fitted.certificate(delta)
+        return certificate
+
     def describe(self, fitted: Any) -> Mapping[str, Any]:
-        """Facts to print beside the certificate, as JSON data."""
+        """Facts to print beside the certificate, as JSON data. Sentences under `notices` go to standard error."""
         return {}
 
     def evaluate(self, fitted: Any, table: Any) -> Mapping[str, Any]:
@@ -53,6 +59,9 @@ class Model:
     def restore(self, state: Mapping[str, Any]) -> Any:
         """The estimator that `dump` described."""
         raise self._unsupported("be loaded")
+
+    def _can(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Model, method)
 
     def _unsupported(self, action: str) -> InputError:
         return InputError(f"the model {self.name} cannot {action}; ask its author to add that")

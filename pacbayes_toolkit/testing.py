@@ -1,7 +1,7 @@
 """For the authors of bounds: one line in a pytest file checks a bound's contract and its validity.
 
-    def test_mine():
-        check_bound(Mine())
+def test_mine():
+    check_bound(Mine())
 """
 
 import itertools

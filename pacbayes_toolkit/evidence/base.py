@@ -62,7 +62,9 @@ class Evidence:
 
     def _batch_size(self) -> int | None:
         """How many predictors a batch describes, or None outside a batch."""
-        sizes = {np.shape(field)[: np.ndim(field) - self._batched[name]] for name, field in self._batch_fields().items()}
+        sizes = {
+            np.shape(field)[: np.ndim(field) - self._batched[name]] for name, field in self._batch_fields().items()
+        }
         if len(sizes) > 1 or any(len(size) > 1 for size in sizes):
             raise InputError(f"the fields of a batch must share one leading axis, but have {sorted(sizes)}")
         return sizes.pop()[0] if sizes else None

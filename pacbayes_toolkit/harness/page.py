@@ -35,7 +35,9 @@ def page(report: Report) -> str:
         if summary.verdict != "consistent":
             replay = f"<br>Replay: <code>{escape(summary.replay)}</code>" if summary.replay else ""
             verdict = f'<span class="{summary.verdict}">{summary.verdict}</span>'
-            parts.append(f"<p><strong>{escape(summary.bound)}</strong> is {verdict}: {escape(summary.reason)}{replay}</p>")
+            parts.append(
+                f"<p><strong>{escape(summary.bound)}</strong> is {verdict}: {escape(summary.reason)}{replay}</p>"
+            )
     parts += [_table(SUMMARY_COLUMNS, summary_rows(report.summaries.values())), f'<p class="note">{LEGEND}</p>']
     parts.append(
         '<h2>Plots</h2><p class="note">In the plots of violation rates, a line joins the worst exact rates. A hollow '

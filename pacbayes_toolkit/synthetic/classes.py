@@ -130,7 +130,10 @@ class DrawnHypotheses(Scenario):
         losses = rng.binomial(n, rates, (trials, len(rates))) / n
         posterior = softmax(math.sqrt(n) * (rates - losses))
         mean = (rng.multinomial(draws, posterior) * losses).sum(axis=1) / draws
-        yield SampledLoss(empirical=np.minimum(mean, 1), draws=draws, n=n, kl=kl_from_uniform(posterior)), posterior @ rates
+        yield (
+            SampledLoss(empirical=np.minimum(mean, 1), draws=draws, n=n, kl=kl_from_uniform(posterior)),
+            posterior @ rates,
+        )
 
 
 class BaggedVoters(Scenario):

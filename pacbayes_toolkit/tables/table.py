@@ -10,6 +10,7 @@ import pandas as pd
 from ..checks import Array
 from ..errors import InputError
 from ..limits import MAX_AXES, MAX_IDS, check_limit
+from ..text import counted
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,7 +63,9 @@ class Table:
         if weights.dtype.kind in "biu":
             weights = weights.astype(float)
         values = weights if any(value is not None for *_, value in edges) else None
-        return cls(ids=(nodes, nodes), codes=codes, values=values, layout="sparse", directed=graph.is_directed(), **fields)
+        return cls(
+            ids=(nodes, nodes), codes=codes, values=values, layout="sparse", directed=graph.is_directed(), **fields
+        )
 
     def __len__(self) -> int:
         return len(self.codes[0])
@@ -84,12 +87,33 @@ class Table:
             ids, known = as_text(ids), as_text(known)
         return np.asarray(pd.Index(known).get_indexer(pd.Index(ids)), dtype=np.int32)
 
+    def numbers(self, low: float = -np.inf, high: float = np.inf, remedy: str = "mend it") -> Array:
+        """The values, which must be finite numbers from `low` to `high`. An error names the first row at fault."""
+        if self.values is None:
+            raise InputError(f"{self.source or 'the table'} has no column of values; choose one with --value")
+        values = (
+            self.values if self.values.dtype.kind == "f" else pd.to_numeric(self.values, errors="coerce").astype(float)
+        )
+        if not (finite := np.isfinite(values)).all():
+            row = int(finite.argmin())
+            raise InputError(f"{self.where(row)} has {self.values[row]!s:.40}, not a finite number; mend or remove it")
+        if len(values) and (values.min() < low or values.max() > high):
+            row = int(((values < low) | (values > high)).argmax())
+            raise InputError(f"{self.where(row)} has {values[row]:g}, outside [{low:g}, {high:g}]; {remedy}")
+        return np.asarray(values)
+
     def where(self, row: int) -> str:
         """Where a row came from, for a message."""
         if self.lines is not None:
             return f"line {self.lines[row]} of {self.source}"
         ids = ", ".join(f"{ids[codes[row]]!s:.40}" for ids, codes in zip(self.ids, self.codes, strict=True))
         return f"the entry ({ids}){f' of {self.source}' if self.source else ''}"
+
+    def __str__(self) -> str:
+        axes = " × ".join(f"{len(ids):,} {name}" for ids, name in zip(self.ids, self.columns, strict=True))
+        value = "no value" if self.values is None else f"values from {self.value_column or 'the entries'}"
+        rows = counted(len(self), "row") if self.layout == "long" else f"{len(self):,} entries"
+        return f"{self.layout} table, {rows}; ids: {axes}; {value}" + "".join(f"; {note}" for note in self.notes)
 
     def to_frame(self) -> Any:
         """A DataFrame with a column for each axis, and one for the values."""

@@ -46,7 +46,9 @@ class DensityCoclustering(Predicting):
         if listed and not self._share:
             self._conditions.append("the ids were read off the data; declare them as a matrix, or use a hold-out")
         kept, for_bound = sums > 0, self._select == "bound" and not self._share
-        problem = DensityProblem([each[kept] for each in codes], sums[kept], table.shape, listed and self._share > 0, for_bound)
+        problem = DensityProblem(
+            [each[kept] for each in codes], sums[kept], table.shape, listed and self._share > 0, for_bound
+        )
         self._fit_problem(problem, table, len(table.ids), cluster_labels)
         return self
 
@@ -113,7 +115,9 @@ def _count_table(X: Any, y: Any) -> pb.Table:
         if numeric and (X.index.name is not None or X.index.dtype.kind not in "iu"):
             return inputs.matrix(X)
         if numeric or any(str(name).lower() in ("count", "counts", "weight") for name in X.columns):
-            raise pb.InputError("X could hold counts or events; pass X.to_numpy() for a table, y=1 for events, or y='count'")
+            raise pb.InputError(
+                "X could hold counts or events; pass X.to_numpy() for a table, y=1 for events, or y='count'"
+            )
         return inputs.listed(X)
     table = inputs.matrix(X)
     if table.values is not None and table.values.dtype.kind == "O" and np.asarray(X).dtype != bool:

@@ -55,7 +55,9 @@ class DensityPredictor(Predictor):
         return self.members[0].density.cells
 
     def unseen(self, codes: Sequence[Array]) -> Array:
-        return np.asarray(np.any([each[column] == each[-1] for each, column in zip(self.symbols, codes, strict=True)], 0))
+        return np.asarray(
+            np.any([each[column] == each[-1] for each, column in zip(self.symbols, codes, strict=True)], 0)
+        )
 
     def log_probability(self, codes: Sequence[Array]) -> Array:
         """ln q, which is −∞ outside the alphabet."""
@@ -91,7 +93,7 @@ class DensityPredictor(Predictor):
     @property
     def evidence(self) -> Any:
         each = tuple(member.evidence for member in self.members)
-        return each[0] if len(each) == 1 else each
+        return each[0] if len(each) == 1 or each[0] is None else each
 
     def training_loss(self) -> float:
         return float(np.mean([member.training_loss for member in self.members]))
@@ -104,7 +106,14 @@ class DensityPredictor(Predictor):
         terms = {name: float(np.mean([one.terms[name] for one in each])) for name in each[0].terms}
         upper = math.fsum(one.upper for one in each) / len(each) * (1 + 1e-15)
         estimator = each[0].estimator if len(each) == 1 else None
-        return replace(each[0], upper=upper, terms=terms, estimator=estimator, empirical=self.training_loss())
+        return replace(
+            each[0],
+            upper=upper,
+            terms=terms,
+            estimator=estimator,
+            evidence=self.evidence,
+            empirical=self.training_loss(),
+        )
 
     def dump(self) -> Mapping[str, Any]:
         members = [vars(member) | {"density": vars(member.density)} for member in self.members]
@@ -113,5 +122,7 @@ class DensityPredictor(Predictor):
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Self:
         """The predictor that `dump` described."""
-        members = [DensityMember(**each | {"density": pb.FactorDensity(**each["density"])}) for each in state["members"]]
+        members = [
+            DensityMember(**each | {"density": pb.FactorDensity(**each["density"])}) for each in state["members"]
+        ]
         return cls(members, state["symbols"])

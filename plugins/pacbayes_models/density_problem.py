@@ -90,7 +90,9 @@ class DensityProblem(Problem):
         if diverse:
             points = [each + 0.3 / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
         tries = 1 if diverse else int(np.clip(200_000 // len(self.observed), 1, 10))
-        return [[starts.soft_k_means(*pair, 0.5, rng) for pair in zip(points, clusters, strict=True)] for _ in range(tries)]
+        return [
+            [starts.soft_k_means(*pair, 0.5, rng) for pair in zip(points, clusters, strict=True)] for _ in range(tries)
+        ]
 
     @cached_property
     def _marginals(self) -> list[Array]:
@@ -130,6 +132,9 @@ class DensityProblem(Problem):
         else:
             chosen = rng.binomial(counts, min(max(share, 1e-6), 1 - 1e-6))
         return self._counts(counts - chosen), self._counts(chosen)
+
+    def as_counts(self, rng: Generator) -> Self:
+        return self._counts(np.floor(self.observed / self.observed.mean() + rng.random(self.n)))
 
     def _counts(self, counts: Array) -> Self:
         kept = counts > 0

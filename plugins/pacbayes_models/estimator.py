@@ -1,6 +1,5 @@
 """What the three estimators share: selection, hold-out, the certificate and the fitted attributes."""
 
-import logging
 import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -76,7 +75,6 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
 
     def _notify(self, notice: str) -> None:
         self._notices.append(notice)
-        logging.getLogger("pacbayes_models").info(notice)
 
     def _fit_problem(self, problem: Problem, table: pb.Table, axes: int, cluster_labels: Any) -> None:
         """Fit `problem`, whose first `axes` axes have an assignment each."""
@@ -96,7 +94,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
             setting, descents = Setting((), beta or problem.usual_beta), []
             self._predictor = problem.predictor([problem.member(self._given(cluster_labels, problem, table, axes))])
         self._held_out_evidence = None if held is None else self._judge_held_out(held)
-        self._axes, self._columns, self._ids = axes, table.columns, table.ids
+        self._axes, self._ids, self._columns, self._value_column = axes, table.ids, table.columns, table.value_column
         self.beta_, self.n_observations_, self.baselines_ = setting.beta, problem.n, dict(problem.baselines())
         self.objective_ = np.array(descents[0].objective if descents else [])
         self.converged_ = all(descent.converged for descent in descents)
@@ -108,7 +106,9 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         if self.n_clusters is None or (isinstance(self.n_clusters, str) and self.n_clusters == "auto"):
             return None
         counts = [whole_number("n_clusters", count) for count in np.ravel(np.array(self.n_clusters, dtype=object))]
-        counts = counts * len(ids) if len(counts) == 1 else counts[: len(ids)] if counts == counts[:1] * uses else counts
+        counts = (
+            counts * len(ids) if len(counts) == 1 else counts[: len(ids)] if counts == counts[:1] * uses else counts
+        )
         if len(counts) != len(ids):
             raise pb.InputError(f"give one cluster count, or one for each of the {len(ids)} axes, not {len(counts)}")
         check_grid(uses * counts)
@@ -144,23 +144,29 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         each_axis = [labels] if axes < len(table.shape) else list(labels)
         if len(each_axis) != axes:
             raise pb.InputError(f"cluster_labels needs the labels of each of the {axes} axes, not {len(each_axis)}")
-        given = [inputs.hard_assignment(each, table.ids[axis], problem.present(axis)) for axis, each in enumerate(each_axis)]
+        given = [
+            inputs.hard_assignment(each, table.ids[axis], problem.present(axis)) for axis, each in enumerate(each_axis)
+        ]
         check_grid(len(table.shape) // axes * [each.shape[1] for each in given])
         return given
 
     def _setting(
         self, fitter: Fitter, problem: Problem, clusters: Any, beta: float | None, rng: np.random.Generator
     ) -> Setting:
-        members = int(self.members)
+        members, asked = int(self.members), problem
         clusters = clusters and tuple(map(min, clusters, problem.layout.sizes))
         if clusters and (beta or max(clusters) == 1 or not problem.certifiable):
             return Setting(clusters, beta or problem.usual_beta, members)
         if not problem.certifiable:
-            raise pb.InputError("real-valued weights give no N to choose the clusters by; give their number, or counts")
+            self._notify("The clusters were chosen as if the weights were counts that average 1.")
+            problem = problem.as_counts(rng)
         by_validation = self._select == "validation" and problem.n > 1
-        search = Search(fitter, *(problem.split(_VALIDATION_SHARE, rng) if by_validation else (problem, None)), clusters, beta)
+        search = Search(
+            fitter, *(problem.split(_VALIDATION_SHARE, rng) if by_validation else (problem, None)), clusters, beta
+        )
         setting, shown = search.run(members)
-        self._path = [_path_row(each, setting) for _, each in sorted(search.outcomes.items())]
+        if problem is asked:
+            self._path = [_path_row(each, setting) for _, each in sorted(search.outcomes.items())]
         if not shown and by_validation:
             self._notify("Validation finds no structure that beats one cluster.")
         elif not shown:

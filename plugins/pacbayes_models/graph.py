@@ -93,7 +93,7 @@ class GraphClustering(Predicting):
         missing = np.isnan(table.values) if table.values.dtype.kind == "f" else np.zeros(len(table), dtype=bool)
         least = 0 if self.distance_scale is not None or self.communities else -np.inf
         weights = np.full(len(table), np.nan)
-        weights[~missing] = inputs.numbers_of(table.take(~missing), least, remedy="it cannot be negative here")
+        weights[~missing] = table.take(~missing).numbers(least, remedy="it cannot be negative here")
         if self.distance_scale is None:
             return weights
         return np.asarray(np.exp(-weights / finite("distance_scale", self.distance_scale, 1e-100)))
@@ -119,7 +119,9 @@ class GraphClustering(Predicting):
 
     def _pair_problem(self, table: pb.Table, edges: Edges, weighted: bool, symmetry_chosen: bool) -> Problem:
         usually_zero = self.distance_scale is None and (table.layout == "sparse" or not weighted)
-        absent = inputs.one_of("absent", self.absent, (None, "zero", "missing")) or ("zero" if usually_zero else "missing")
+        absent = inputs.one_of("absent", self.absent, (None, "zero", "missing")) or (
+            "zero" if usually_zero else "missing"
+        )
         zeros = absent == "zero"
         assert table.values is not None
         listed = table.take(~np.isnan(table.values) & (table.codes[0] != table.codes[1]))

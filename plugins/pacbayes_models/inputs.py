@@ -18,7 +18,11 @@ def values_of(y: Any) -> Array:
     """Floats, widened before anything is summed, or an array of labels."""
     array = y.to_numpy(na_value=np.nan) if isinstance(y, pd.Series | pd.DataFrame) and y.isna().to_numpy().any() else y
     array = np.asarray(array)
-    if array.dtype.kind == "O" and pd.api.types.infer_dtype(array.ravel()) in ("integer", "floating", "mixed-integer-float"):
+    if array.dtype.kind == "O" and pd.api.types.infer_dtype(array.ravel()) in (
+        "integer",
+        "floating",
+        "mixed-integer-float",
+    ):
         return np.where(pd.isna(array), np.nan, array).astype(float)
     if array.dtype.kind == "c":
         raise pb.InputError("the values are complex; give real numbers or labels")
@@ -88,19 +92,6 @@ def summed_rows(table: pb.Table, weights: Array) -> tuple[list[Array], Array, Ar
     rows = np.diff(ends, prepend=-1)
     assert table.values is not None
     return [codes[ends] for codes in table.codes], np.add.reduceat(table.values, ends + 1 - rows), rows
-
-
-def numbers_of(table: pb.Table, low: float = -np.inf, high: float = np.inf, remedy: str = "") -> Array:
-    """The values, which must be finite numbers from `low` to `high`."""
-    assert table.values is not None
-    values = table.values if table.values.dtype.kind == "f" else pd.to_numeric(table.values, errors="coerce").astype(float)
-    if not (finite := np.isfinite(values)).all():
-        row = int(finite.argmin())
-        raise pb.InputError(f"{table.where(row)} has {table.values[row]!s:.40}, not a finite number; mend or remove it")
-    if len(values) and (values.min() < low or values.max() > high):
-        row = int(((values < low) | (values > high)).argmax())
-        raise pb.InputError(f"{table.where(row)} has {values[row]:g}, outside [{low:g}, {high:g}]; {remedy}")
-    return np.asarray(values)
 
 
 def positions_in(known: Array, items: Any) -> Array:

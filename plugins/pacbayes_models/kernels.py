@@ -52,7 +52,14 @@ def gather(starts: Array, partners: Array, slots: Array, weights: Array, source:
 
 @kernel
 def gather_products(
-    starts: Array, partners: Array, slots: Array, weights: Array, stack: Array, offsets: Array, widths: Array, sums: Array
+    starts: Array,
+    partners: Array,
+    slots: Array,
+    weights: Array,
+    stack: Array,
+    offsets: Array,
+    widths: Array,
+    sums: Array,
 ) -> None:
     """Like `gather` for any number of partners, whose rows of `stack` form an outer product."""
     sums[:] = 0

@@ -127,7 +127,9 @@ class LevelPredictor(Predictor):
             "loss_kind": self.loss.name if self.loss.convex else "categories",
             "loss": asdict(self.loss),  # type: ignore[call-overload]
             "seen": list(self.seen),
-            "members": [{"evidence": each.evidence, "cells": each.cells, "folded": each.folded} for each in self.members],
+            "members": [
+                {"evidence": each.evidence, "cells": each.cells, "folded": each.folded} for each in self.members
+            ],
         }
 
     @classmethod

@@ -19,7 +19,9 @@ from .level_predictor import LevelMember, LevelPredictor
 from .losses import AbsoluteLoss, Loss, SquaredLoss
 from .problem import Problem, split_rows
 
-_FEWEST_PER_CELL = 25  # With fewer observations in a cell, a start that tells many clusters apart ends up fitting noise.
+_FEWEST_PER_CELL = (
+    25  # With fewer observations in a cell, a start that tells many clusters apart ends up fitting noise.
+)
 
 
 @dataclass(frozen=True, eq=False)

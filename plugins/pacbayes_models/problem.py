@@ -111,6 +111,10 @@ class Problem:
         """The rest, and about a `share` of the observations chosen without a look at them. Neither is empty."""
         raise NotImplementedError
 
+    def as_counts(self, rng: Generator) -> Self:
+        """A certifiable stand-in, for choosing the clusters by."""
+        return self
+
     def baselines(self) -> Mapping[str, float]:
         """The losses of predictors without structure on these observations."""
         raise NotImplementedError

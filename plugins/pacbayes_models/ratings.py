@@ -55,11 +55,13 @@ class RatingCoclustering(Predicting):
         if not len(table) or table.values is None:
             raise pb.InputError("there are no ratings to fit; give at least one row of ids with a value")
         loss = self._loss_for(table)
-        values = inputs.numbers_of(table) if self._categories is None else category_positions(table, self._categories)
+        values = table.numbers() if self._categories is None else category_positions(table, self._categories)
         table = self._without_repeats(*inputs.sorted_rows(replace(table, values=values)))
         assert table.values is not None
         levels = int(self.levels) if self.levels else None
-        self._fit_problem(LevelProblem(table.codes, table.values, table.shape, loss, levels), table, len(table.ids), cluster_labels)
+        self._fit_problem(
+            LevelProblem(table.codes, table.values, table.shape, loss, levels), table, len(table.ids), cluster_labels
+        )
         self._rated = recommending.rated(table)
         self._folded_in = False
         return self
@@ -138,10 +140,9 @@ class RatingCoclustering(Predicting):
 
     def predict_proba(self, X: Any) -> Array:
         """For each row of ids, the Gibbs rule's probability of predicting each of `levels_`."""
-        table, predictor = inputs.listed(X), self._levels
-        probabilities = np.zeros((len(table), len(self.levels_)))
-        for rows, masses in predictor.distributions(self._codes(table)):
-            probabilities[np.ix_(rows, predictor.used_levels)] = masses
+        used = self._distribution(inputs.listed(X))[1]
+        probabilities = np.zeros((len(used), len(self.levels_)))
+        probabilities[:, self._levels.used_levels] = used
         return probabilities
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
@@ -188,5 +189,7 @@ def _rating_table(X: Any, y: Any) -> pb.Table:
         if named := [name for name in frame.columns if str(name).lower() in ("rating", "value", "score")]:
             return inputs.listed(frame.iloc[:, : frame.columns.get_loc(named[0])], frame[named[0]])
         if len(frame) > 10 and frame.index.name is None:
-            raise pb.InputError("X could be a matrix or rows of ids with a value; give the values as y, or a sparse matrix")
+            raise pb.InputError(
+                "X could be a matrix or rows of ids with a value; give the values as y, or a sparse matrix"
+            )
     return inputs.matrix(X)

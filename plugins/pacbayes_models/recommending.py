@@ -61,7 +61,9 @@ def folded_in(model: "RatingCoclustering", table: pb.Table, axis: int) -> tuple[
     features, others = predictor.loss.features(observed), [other for other in range(len(codes)) if other != axis]
     partners = [predictor.rows(other, codes[other]) for other in others]
     # The last row is that of unseen ids, and the kernels do not count from the end.
-    partners = [rows % len(predictor.members[0].assignments[other]) for rows, other in zip(partners, others, strict=True)]
+    partners = [
+        rows % len(predictor.members[0].assignments[other]) for rows, other in zip(partners, others, strict=True)
+    ]
     entries = Entries.grouped(features.spread([own])[0], len(new_ids), features.spread(partners), features)
     weight = model.beta_ * predictor.loss.weight(model.baselines_["constant"])
     members = []

@@ -31,9 +31,9 @@ class Predicting(Coclustering):
             raise pb.InputError(f"levels is past the limit of {MOST_LEVELS}; use fewer")
         if scale is not None:
             low, high = interval("scale", scale)
-            inputs.numbers_of(table, low, high, "mend the value, or declare the scale that the data really have")
+            table.numbers(low, high, "mend the value, or declare the scale that the data really have")
         else:
-            values = inputs.numbers_of(table)
+            values = table.numbers()
             low, high = (float(end(values, initial=0 if zero else values[0])) for end in (np.min, np.max))
             high = high if high > low else low + max(1.0, abs(low))
             self._conditions.append(f"the scale {low:g} to {high:g} was read off the data; declare it with --scale")
@@ -70,6 +70,16 @@ class Predicting(Coclustering):
         predictions = predictor.predict(codes, rule, np.random.default_rng([self._seed, 3]))
         return predictions if self._categories is None else self._categories[predictions]
 
+    def _distribution(self, table: pb.Table) -> tuple[Array, Array]:
+        """The levels that the Gibbs rule can predict, and their probabilities for each row."""
+        codes, predictor = self._codes(table), self._predictor
+        assert isinstance(predictor, LevelPredictor)
+        probabilities = np.empty((len(table), len(predictor.used_levels)))
+        for rows, masses in predictor.distributions(codes):
+            probabilities[rows] = masses
+        levels = predictor.loss.levels if self._categories is None else self._categories
+        return levels[predictor.used_levels], probabilities
+
     def _observed(self, table: pb.Table) -> Array:
         """The values of new data as the predictor's losses take them."""
         predictor = self._predictor
@@ -81,7 +91,7 @@ class Predicting(Coclustering):
             return category_positions(table, self._categories)
         assert isinstance(predictor, LevelPredictor)
         low, high = predictor.loss.levels[[0, -1]]
-        return inputs.numbers_of(table, low, high, "fit with a scale that holds every value")
+        return table.numbers(low, high, "fit with a scale that holds every value")
 
     def _evaluate(self, table: pb.Table, only: str | None = None) -> dict[str, Any]:
         codes, observed, predictor = self._codes(table), self._observed(table), self._predictor
@@ -105,7 +115,7 @@ def counts_of(table: pb.Table) -> Array:
     """How often each row occurred: once, unless it says otherwise."""
     if table.values is None:
         return np.ones(len(table))
-    return inputs.numbers_of(table, 0, 2.0**53, "counts cannot be negative")
+    return table.numbers(0, 2.0**53, "counts cannot be negative")
 
 
 def category_positions(table: pb.Table, categories: Array) -> Array:

@@ -96,7 +96,12 @@ class Search:
     """The search on `problem`, judged on `held` if there is one. None for `clusters` or `beta` leaves it open."""
 
     def __init__(
-        self, fitter: Fitter, problem: Problem, held: Problem | None, clusters: tuple[int, ...] | None, beta: float | None
+        self,
+        fitter: Fitter,
+        problem: Problem,
+        held: Problem | None,
+        clusters: tuple[int, ...] | None,
+        beta: float | None,
     ) -> None:
         self._fitter, self._problem, self._held, self._clusters, self._beta = fitter, problem, held, clusters, beta
         self._trivial = Setting((1,) * len(problem.layout.sizes), beta or problem.usual_beta)
@@ -109,7 +114,11 @@ class Search:
     def run(self, members: int) -> tuple[Setting, bool]:
         """The chosen setting, and whether it is shown to beat one cluster."""
         betas = [self._beta] if self._beta else [self._beta_at(step) for step in (-2, 0, 2)]
-        grids = [self._clusters] if self._clusters else [self._grid([size] * len(self._trivial.clusters)) for size in (2, 4, 12)]
+        grids = (
+            [self._clusters]
+            if self._clusters
+            else [self._grid([size] * len(self._trivial.clusters)) for size in (2, 4, 12)]
+        )
         self._try([self._trivial, *(Setting(grid, beta) for grid in grids for beta in betas)])
         chosen = self._climb(1)
         if chosen is None:
@@ -163,7 +172,10 @@ class Search:
             larger, largest = (self._moved(setting, [change] * axes) for change in (1, 2))
             near += [larger, largest, *(replace(largest, beta=beta) for beta in betas)]
             if setting.members == 1:
-                moves = [[-1] * axes, *(sign * np.eye(axes, dtype=int)[axis] for axis in range(axes) for sign in (-1, 1))]
+                moves = [
+                    [-1] * axes,
+                    *(sign * np.eye(axes, dtype=int)[axis] for axis in range(axes) for sign in (-1, 1)),
+                ]
                 near += [self._moved(setting, move) for move in moves]
                 near.append(replace(setting, clusters=outcome.occupied))
         return near

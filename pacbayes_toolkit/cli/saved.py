@@ -1,0 +1,72 @@
+"""The subcommands that work from a saved model."""
+
+from typing import Any
+
+import click
+
+from . import options
+from .fitting import show_fit
+from .output import blaming, notice, print_columns, print_facts, print_json
+
+_saved_model = click.argument("path", metavar="MODEL")
+
+
+def _loaded(path: str) -> tuple[Any, Any]:
+    from ..saving import load_model
+
+    return load_model(path)
+
+
+@click.command()
+@_saved_model
+@click.argument("file")
+@click.option("--rule", help="gibbs, mean, median, vote or distribution.  [default: one that the certificate covers]")
+@options.stacked(options.reading, options.plugin, options.as_json)
+def predict(path: str, file: str, rule: str | None, as_json: bool, **flags: Any) -> None:
+    """Print a prediction for each row of ids in FILE, as CSV."""
+    model, fitted = _loaded(path)
+    with blaming("model", model.name):
+        table = options.read(file, **{**model.reading(fitted, {}), "values": "none", **options.reading_flags(flags)})
+        predictions = model.predict(fitted, table, rule)
+    if "unseen" in predictions:
+        unseen = int(sum(predictions["unseen"]))
+        notice(
+            f"{unseen:,} of {len(table):,} rows ({unseen / max(1, len(table)):.1%}) have an id that the fit did not see."
+        )
+    ids = [(name, each[codes]) for name, each, codes in zip(table.columns, table.ids, table.codes, strict=True)]
+    print_columns([*ids, *predictions.items()], as_json)
+
+
+@click.command()
+@_saved_model
+@options.stacked(options.plugin, options.as_json)
+def clusters(path: str, as_json: bool) -> None:
+    """Print each id's most likely cluster, as CSV: axis, id, cluster, probability."""
+    model, fitted = _loaded(path)
+    with blaming("model", model.name):
+        print_columns(list(model.clusters(fitted).items()), as_json)
+
+
+@click.command()
+@_saved_model
+@click.argument("file")
+@options.stacked(options.reading, options.plugin, options.as_json)
+def evaluate(path: str, file: str, as_json: bool, **flags: Any) -> None:
+    """Print a saved model's loss on FILE."""
+    model, fitted = _loaded(path)
+    with blaming("model", model.name):
+        results = model.evaluate(
+            fitted, options.read(file, **{**model.reading(fitted, {}), **options.reading_flags(flags)})
+        )
+    (print_json if as_json else print_facts)(results)
+
+
+@click.command()
+@_saved_model
+@click.option("--path", "show_path", is_flag=True, help="Print every setting that the search tried.")
+@options.stacked(options.delta, options.plugin, options.as_json)
+def certify(path: str, delta: float, show_path: bool, as_json: bool) -> None:
+    """Print a saved model's certificate, at any δ."""
+    model, fitted = _loaded(path)
+    with blaming("model", model.name):
+        show_fit(model, fitted, delta, {}, as_json, show_path)

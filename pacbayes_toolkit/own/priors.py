@@ -1,0 +1,64 @@
+"""A prior that is learnt on one part of the data, and a certificate that rests on the other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..checks import Array
+from ..errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LearntPrior:
+    """The `prior`, and the `data` that it did not see: the `rows` of each original array, out of `total`."""
+
+    prior: Any
+    data: tuple[Any, ...] = field(repr=False)
+    rows: Array = field(repr=False)
+    total: int
+
+    @property
+    def n(self) -> int:
+        """The number of examples that a certificate may use."""
+        return len(self.rows)
+
+    def _assumption(self) -> str:
+        return f"The prior was learnt on {self.total - self.n:,} other examples, and saw nothing of these {self.n:,}."
+
+
+def learn_prior(learn: Callable[..., Any], *arrays: Any, share: float = 0.5, seed: int = 0) -> LearntPrior:
+    """Call `learn` on a random `share` of the rows of `arrays`, and keep the rest for the certificate.
+
+    Pass the result to `certify_posterior` or `certify_stochastic`, which then take n and the empirical loss from the
+    rest alone. The posterior may still be trained on everything.
+    """
+    total = common_length(arrays)
+    if total < 2:
+        raise InputError("a learnt prior needs at least two examples, one for each part")
+    order = np.random.default_rng(checks.whole_number("seed", seed, least=0)).permutation(total)
+    cut = min(max(1, round(checks.fraction("share", share) * total)), total - 1)
+    seen, rest = np.sort(order[:cut]), np.sort(order[cut:])
+    prior = learn(*(_rows(array, seen) for array in arrays))
+    return LearntPrior(prior=prior, data=tuple(_rows(array, rest) for array in arrays), rows=rest, total=total)
+
+
+def common_length(arrays: Sequence[Any]) -> int:
+    """The number of rows, which every array must share."""
+    try:
+        lengths = {array.shape[0] if hasattr(array, "shape") else len(array) for array in arrays}
+    except (TypeError, IndexError):
+        lengths = set()
+    if len(lengths) != 1:
+        raise InputError(f"give arrays with one row for each example; these have {sorted(lengths) or 'no'} rows")
+    return int(lengths.pop())
+
+
+def _rows(array: Any, rows: Array) -> Any:
+    if hasattr(array, "iloc"):
+        return array.iloc[rows]
+    if hasattr(array, "tocsr"):
+        return array.tocsr()[rows]
+    return array[rows] if hasattr(array, "shape") else [array[row] for row in rows]
