@@ -69,7 +69,7 @@ def configured(bound: Bound, options: dict[str, Any]) -> Bound:
     """`bound` with some of its fields replaced."""
     if not options:
         return bound
-    known = [field.name for field in dataclasses.fields(bound)] if dataclasses.is_dataclass(bound) else []
+    known: list[str] = [field.name for field in dataclasses.fields(bound)] if dataclasses.is_dataclass(bound) else []
     for name in options:
         if name not in known:
             raise unknown_name(f"option of {bound.name}", name, known)

@@ -77,7 +77,8 @@ def _run_pickled(position: int, payload: bytes) -> tuple[int, Any]:
 
 def _on_cluster(address: str, payloads: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, Any]]:
     with _client(address) as (distributed, client):
-        finished = distributed.as_completed(client.submit(_run_pickled, *payload, pure=False) for payload in payloads)
+        futures = (client.submit(_run_pickled, *payload, pure=False) for payload in payloads)
+        finished = distributed.as_completed(futures, loop=client.loop)
         try:
             for future in finished:
                 yield future.result()

@@ -52,7 +52,7 @@ def claim(bound: Bound, evidence: Evidence, delta: float) -> Claim | None:
         low, high = loss_range or (0.0, 1.0)
         with np.errstate(invalid="ignore", over="ignore"):
             scaled = low + (high - low) * array
-            padded = np.where(np.isfinite(scaled), scaled + outward * _PAD * (np.abs(scaled) + abs(low)), scaled)
+            padded: Array = np.where(np.isfinite(scaled), scaled + outward * _PAD * (np.abs(scaled) + abs(low)), scaled)
         if loss_range is None:
             return padded
         return np.asarray(np.minimum(padded, high) if outward > 0 else np.maximum(padded, low))

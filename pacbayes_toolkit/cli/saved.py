@@ -30,9 +30,7 @@ def predict(path: str, file: str, rule: str | None, as_json: bool, **flags: Any)
         predictions = model.predict(fitted, table, rule)
     if "unseen" in predictions:
         unseen = int(sum(predictions["unseen"]))
-        notice(
-            f"{unseen:,} of {len(table):,} rows ({unseen / max(1, len(table)):.1%}) have an id that the fit did not see."
-        )
+        notice(f"{unseen:,} of {len(table):,} rows ({unseen / max(1, len(table)):.1%}) have an id that is new.")
     ids = [(name, each[codes]) for name, each, codes in zip(table.columns, table.ids, table.codes, strict=True)]
     print_columns([*ids, *predictions.items()], as_json)
 

@@ -24,7 +24,7 @@ def unseen_id_row(assignment: Numbers) -> Array:
     mass = checked_assignments([assignment])[0].sum(axis=0)
     coarsest = max(1, (len(mass) - 1).bit_length())
     finest = min(_FINEST, coarsest + int(mass.sum()).bit_length() + 1)
-    rows = [_apportioned(mass, 2**j) / 2**j for j in range(coarsest, finest + 1)]
+    rows: list[Array] = [_apportioned(mass, 2**j) / 2**j for j in range(coarsest, finest + 1)]
     return min(rows, key=lambda row: naming_cost(row) - float(mass @ np.log(row)))
 
 

@@ -62,7 +62,7 @@ class Experiment:
 class ExactScenario(Scenario):
     """A scenario small enough to enumerate, which therefore needs no trials."""
 
-    deltas = (0.25, 0.05, 0.01, 1e-4, 1e-8)
+    deltas: Sequence[float] = (0.25, 0.05, 0.01, 1e-4, 1e-8)
 
     def experiments(self, *args: Any, **case: Any) -> Iterable[Experiment]:
         """The experiments to search, smallest first."""

@@ -16,7 +16,11 @@ from .laws import error_rates, kl_from_uniform, softmax
 
 _TEMPERATURES = 8
 _SWEEP = tuple({"shape": "spread", "hypotheses": 100, "n": n} for n in (1, 10, 200, 10_000))
-_CLASSES = (*_SWEEP, {"shape": "fair", "hypotheses": 1000, "n": 100}, {"shape": "rare", "hypotheses": 10, "n": 50})
+_CLASSES: tuple[dict[str, Any], ...] = (
+    *_SWEEP,
+    {"shape": "fair", "hypotheses": 1000, "n": 100},
+    {"shape": "rare", "hypotheses": 10, "n": 50},
+)
 
 
 @kernel

@@ -74,7 +74,7 @@ def _with_unseen(assignment: Array, seen: Array) -> tuple[Array, Array]:
 
 
 class ClusteredLabels(Scenario):
-    """Noise or planted blocks, on a fixed alphabet or on the ids that occur. A case without n labels each entry once."""
+    """Noise or planted blocks, on a fixed alphabet or the ids that occur. Without n, each entry gets one label."""
 
     name = "clustered-labels"
     yields: type[Evidence] = GridLoss
@@ -92,7 +92,7 @@ class ClusteredLabels(Scenario):
         self, rng: Generator, shape: str, ids: int, clusters: int, n: int | None = None, unseen: bool = False
     ) -> Iterator[Any]:
         sample = _Sample.draw(rng, shape, ids, n, loops=not self._shared)
-        seen = [sample.observed.any(axis=(0, 2)), sample.observed.any(axis=(0, 1))]
+        seen: list[Any] = [sample.observed.any(axis=(0, 2)), sample.observed.any(axis=(0, 1))]
         if self._shared:
             seen = 2 * [seen[0] | seen[1]]
         for sharpness in (1, 30):

@@ -44,7 +44,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _rows(text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
-    lines = itertools.islice(_lines(text), first_line - 1, None)
+    lines: Iterator[str] = itertools.islice(_lines(text), first_line - 1, None)
     single = delimiter if len(delimiter) == 1 else _STAND_IN
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)

@@ -101,7 +101,7 @@ class Roles:
         return sum(_key(name) in asked or (len(name) > 1 and _role(name) is not None) for name in names)
 
     def _asked(self) -> list[Column]:
-        return [*(self._wishes.ids or ()), *([] if self._wishes.value in (None, "none") else [self._wishes.value])]  # type: ignore[list-item]
+        return [*(self._wishes.ids or ()), *([] if self._wishes.value in (None, "none") else [self._wishes.value])]
 
     @staticmethod
     def _only_names(fields: Sequence[str], below: Sequence[object]) -> bool:
@@ -185,9 +185,8 @@ class Roles:
         pairs = [(name, column) for name, column in zip(self.top, self._columns, strict=True) if name]
         seen = {field for row in self._body for field in row}
         numbers = [name for name, _ in pairs if is_number(name)]
-        if len(self._body) > self.width >= 2 and self.top == [str(at) for at in range(self.width)] and self.width > 2:
-            if not all(map(_numeric, self._columns)):  # pandas numbers the columns that have no name.
-                return True
+        if self.width > 2 and self.top == list(map(str, range(self.width))) and not all(map(_numeric, self._columns)):
+            return bool(self._body)  # pandas numbers the columns that have no name.
         if self._known(self.top) >= min(2, self.width) and not numbers:
             return True
         like_data = [
@@ -270,7 +269,7 @@ class Roles:
         """The positions of the ids of a long table, and that of its value."""
         wishes = self._wishes
         ids = None if wishes.ids is None else [self._position(column) for column in wishes.ids]
-        value = None if wishes.value in (None, "none") else self._position(wishes.value)  # type: ignore[arg-type]
+        value = None if wishes.value in (None, "none") else self._position(wishes.value)
         wants_value = value is None and wishes.value != "none" and wishes.values != "none"
         if ids is None and (found := self._like_columns(self.names)):
             ids = found[: wishes.axes]  # type: ignore[assignment]

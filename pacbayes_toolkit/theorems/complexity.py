@@ -14,7 +14,7 @@ def assignment_terms(
     assignments: Sequence[Array], information: Sequence[float], unseen: Sequence[Array | None], printed: bool
 ) -> Mapping[str, float]:
     """For each axis: nI, and what the prior charges beyond it."""
-    terms = {}
+    terms: dict[str, float] = {}
     for axis, (assignment, nats, row) in enumerate(zip(assignments, information, unseen, strict=True)):
         n, m = assignment.shape
         if printed:

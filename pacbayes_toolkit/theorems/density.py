@@ -77,7 +77,7 @@ class Types(Density):
     """KL(p̂‖p) for plain counts, by the method of types."""
 
     name = "types"
-    implied_by = "density"
+    implied_by: str | None = "density"
     source = f"{AISTATS}, Theorem 3, with the exact constant"
 
     def refusal(self, evidence: Frequencies) -> str | None:

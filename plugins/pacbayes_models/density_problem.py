@@ -143,7 +143,7 @@ class DensityProblem(Problem):
 
 @dataclass(frozen=True, eq=False)
 class CommunityProblem(DensityProblem):
-    """Edges as co-occurrences of their two ends, which share one assignment. Each edge has been given an orientation."""
+    """Edges as co-occurrences of their two ends, which share one assignment. Each edge has been oriented."""
 
     directed: bool = False
 

@@ -161,9 +161,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
             self._notify("The clusters were chosen as if the weights were counts that average 1.")
             problem = problem.as_counts(rng)
         by_validation = self._select == "validation" and problem.n > 1
-        search = Search(
-            fitter, *(problem.split(_VALIDATION_SHARE, rng) if by_validation else (problem, None)), clusters, beta
-        )
+        training, held = problem.split(_VALIDATION_SHARE, rng) if by_validation else (problem, None)
+        search = Search(fitter, training, held, clusters, beta)
         setting, shown = search.run(members)
         if problem is asked:
             self._path = [_path_row(each, setting) for _, each in sorted(search.outcomes.items())]

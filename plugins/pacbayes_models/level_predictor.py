@@ -97,7 +97,7 @@ class LevelPredictor(Predictor):
                 picked[chosen] = masses.argmax(axis=1)
             else:
                 picked[chosen] = (masses.cumsum(axis=1)[:, :-1] <= thresholds[chosen, None]).sum(axis=1)
-        return self.loss.levels[self.used_levels[picked]]
+        return np.asarray(self.loss.levels[self.used_levels[picked]])
 
     def losses(self, codes: Sequence[Array], observed: Array, rule: str) -> tuple[Array, None]:
         if rule != "gibbs":

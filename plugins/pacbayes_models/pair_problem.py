@@ -35,7 +35,7 @@ class PairProblem(LevelProblem):
         return Pairs(codes, nodes, features, self.directed)
 
     def _evidence(self, assignments: Sequence[Array], unseen: Sequence[Array], fields: dict[str, Any]) -> Any:
-        symmetry = {"symmetric": not self.directed, "symmetry_chosen": self.symmetry_chosen}
+        symmetry: dict[str, Any] = {"symmetric": not self.directed, "symmetry_chosen": self.symmetry_chosen}
         return pb.GraphLoss(assignment=assignments[0], unseen=unseen[0], **symmetry, **fields)
 
 
@@ -77,7 +77,7 @@ class SparsePairProblem(PairProblem):
         tails, heads = tails.astype(np.int64), heads.astype(np.int64)
         if self.directed:
             return np.asarray(tails * (self.shape[0] - 1) + heads - (heads > tails))
-        return heads * (heads - 1) // 2 + tails
+        return np.asarray(heads * (heads - 1) // 2 + tails)
 
     def _ends(self, numbers: Array) -> list[Array]:
         if self.directed:

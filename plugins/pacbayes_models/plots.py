@@ -17,7 +17,7 @@ _PIXELS = 160
 def path_figure(path: Any, loss: str) -> Any:
     """Two slices of the search through its choice: along β, and along the grid's size at each size's best β."""
     path = path[path["members"] == 1].assign(cells=lambda rows: rows["clusters"].map(math.prod))
-    validated = path["validation_loss"].notna().any()
+    validated = bool(path["validation_loss"].notna().any())
     score = "validation_loss" if validated else "certificate"
     chosen = path[path["chosen"]] if path["chosen"].any() else path.nsmallest(1, score)
     by_beta = (

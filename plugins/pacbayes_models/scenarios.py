@@ -111,7 +111,7 @@ class HeldOutCooccurrences(FittedCooccurrences):
     name = "held-out-cooccurrences"
     yields = pb.LossDistribution
     cases = ({"planted": True, "ids": 100, "n": 600, "heavy_tailed": True, "holdout": 0.3},)
-    applies_to = HeldOutRatings.applies_to  # type: ignore[assignment]
+    applies_to = HeldOutRatings.applies_to
 
 
 class FittedGraphs(WholeFit):

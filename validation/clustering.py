@@ -1,0 +1,122 @@
+"""The co-occurrence and graph models on real data. Labels and test data only ever judge a result."""
+
+from dataclasses import replace
+
+import numpy as np
+from experiment import at_least, at_most, grid, main, split
+from scipy import sparse
+from sklearn.metrics import normalized_mutual_info_score as nmi
+
+import pacbayes_toolkit as pb
+from pacbayes_models import DensityCoclustering, GraphClustering
+from pacbayes_toolkit.authoring import figure
+
+SEEDS = range(5)
+
+
+def listed(values):
+    return f"{np.mean(values):.3f} ({min(values):.3f} to {max(values):.3f} over five seeds)"
+
+
+def token_split(table, share=0.8):
+    """Observations are split, not rows of counts."""
+    kept = np.random.default_rng(0).binomial(table.values.astype(np.int64), share)
+    return replace(table, values=kept.astype(float)), replace(table, values=table.values - kept)
+
+
+def classic3(options):
+    counts = pb.read_table(options.data / "classic3/counts.mtx")
+    classes = (options.data / "classic3/labels.txt").read_text().split()
+    for clusters, limit in ((3, 3), 0.93), ((3, 20), 0.963), ((3, 100), 0.963):
+        models = (DensityCoclustering(clusters, random_state=seed, n_jobs=-1).fit(counts) for seed in SEEDS)
+        scores = [nmi(classes, model.labels_[0]) for model in models]
+        yield f"Classic3, {clusters[0]}×{clusters[1]}", f"NMI {listed(scores)}", at_least(np.mean(scores), limit)
+    train, test = token_split(counts)
+    for holdout, limit in (None, 16.15), (0.2, 15.2):
+        model = DensityCoclustering(holdout=holdout, n_jobs=-1).fit(train)
+        bound, loss = model.certificate().upper, model.evaluate(test)["log_loss"]
+        result = f"certificate {bound:.3f} nats; test loss {loss:.3f}; {grid(model)}"
+        if not holdout:
+            printed = pb.certify(model.evidence_, "grid-log-loss-printed").upper
+            result += f"; uniform {model.baselines_['uniform']:.2f}; printed (39) {printed:.1f}"
+            model.plot_matrix(train).savefig(options.out / "classic3-matrix.png")
+            model.plot_path().savefig(options.out / "classic3-path.png")
+        yield f"Classic3, {'hold-out 0.2' if holdout else 'defaults'}, 80% of tokens", result, at_most(bound, limit)
+    excess = 100 * (bound / loss - 1)
+    yield "The same hold-out", f"certificate {excess:.2f}% above the test loss", at_most(excess, 0.5)
+
+
+def planetlab(options):
+    latencies = pb.read_table(options.data / "planetlab/PlanetLabData_1")
+    train, test = split(latencies.take(latencies.codes[0] < latencies.codes[1]))
+    settings = {"distance_scale": 135, "directed": False, "n_jobs": -1}
+    for holdout, limit in (None, 0.025), (0.2, 0.004):
+        model = GraphClustering(holdout=holdout, **settings).fit(train)
+        bound = model.certificate().upper
+        result = f"certificate {bound:.4f}; test loss {model.evaluate(test)[model.covered_rules_[-1]]:.4f}"
+        result += f"; a constant {model.baselines_['constant']:.3f}; {grid(model)} clusters"
+        yield f"PlanetLab, {'hold-out 0.2' if holdout else 'defaults'}, 80% of pairs", result, at_most(bound, limit)
+        if not holdout:
+            model.plot_matrix(train).savefig(options.out / "planetlab-matrix.png")
+    sizes = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
+    models = [GraphClustering(size, beta=1, **settings).fit(train) for size in sizes]
+    with figure(width=5.6) as (canvas, (axes,)):
+        occupied = [model.n_clusters_ for model in models]
+        axes.plot(occupied, [model.certificate().upper for model in models], "o-", label="bound")
+        axes.plot(occupied, [model.evaluate(test)["gibbs"] for model in models], "s-", label="test loss")
+        axes.plot(occupied, [model.evidence_.empirical for model in models], "x--", label="training loss")
+        axes.set(xlabel="clusters", ylabel="squared error", title="PlanetLab latencies, standing in for the King data")
+        axes.set_ylim(bottom=0)
+        axes.legend()
+    canvas.savefig(options.out / "planetlab-clusters.png")
+
+
+def communities(options):
+    for name, count, limit in ("football", 12, 0.92), ("polblogs", 2, 0.72), ("email-eu-core", 42, 0.71):
+        edges = pb.read_table(options.data / name / "edges.txt")
+        known = dict(pb.read_table(options.data / name / "labels.txt", axes=1, values="labels").to_frame().to_numpy())
+        ends = edges.to_frame().to_numpy()
+        linked, scores = set(ends[ends[:, 0] != ends[:, 1]].ravel()), []
+        for seed in SEEDS:
+            model = GraphClustering(count, communities=True, random_state=seed, n_jobs=-1).fit(edges)
+            pairs = [
+                (known[node], label) for node, label in zip(model.nodes_, model.labels_, strict=True) if node in linked
+            ]
+            scores.append(nmi(*zip(*pairs, strict=True)))
+        yield f"{name}, {count} communities", f"NMI {listed(scores)}", at_least(np.mean(scores), limit)
+        if name == "football":
+            model.plot_matrix(edges).savefig(options.out / "football-matrix.png")
+
+
+def noise(options):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.outer(rng.gamma(2, size=300), rng.gamma(2, size=200)) / 4)
+    graph = sparse.triu(sparse.random_array((500, 500), density=0.04, rng=rng) > 0, 1)
+    fits = {
+        "Independent counts": lambda select: DensityCoclustering(select=select).fit(counts),
+        "A random graph": lambda select: GraphClustering(select=select).fit(graph),
+        "A random graph, communities": lambda select: GraphClustering(select=select, communities=True).fit(graph),
+    }
+    for name, fit in fits.items():
+        yield name, f"{grid(fit('bound'))} by the bound, {grid(fit('validation'))} by validation", "one cluster"
+
+
+def events(options):
+    axes = ("Wildlife Species", "Origin State", "Phase of flight")
+    tables = {
+        "Birdstrikes: species, state, phase": pb.read_table(
+            options.data / "birdstrikes/birdstrikes.csv", ids=axes, axes=None
+        ),
+        "Flights: origin, destination": pb.read_table(options.data / "flights/flights-airport.csv"),
+    }
+    for name, table in tables.items():
+        for holdout in None, 0.2:
+            model = DensityCoclustering(holdout=holdout, n_jobs=-1).fit(table)
+            baselines = "; ".join(f"{kind} {loss:.3f}" for kind, loss in model.baselines_.items())
+            result = f"certificate {model.certificate().upper:.3f} nats; {baselines}; {grid(model)}"
+            yield f"{name}, {'hold-out 0.2' if holdout else 'defaults'}", result, ""
+        model.plot_matrix(table).savefig(options.out / f"{name.split(':')[0].lower()}-matrix.png")
+
+
+if __name__ == "__main__":
+    main(__doc__, {part.__name__: part for part in (classic3, planetlab, communities, noise, events)})
