@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..limits import MAX_COLUMNS, MAX_ROWS, check_limit
 from ..text import counted
 from .fields import is_number
+from .names import role
 
 DELIMITERS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 1000, 1_000_000
@@ -175,11 +176,15 @@ def _usual_length(sample: Sequence[Row]) -> int:
 
 
 def _regularity(sample: Sequence[Row], delimiter: str) -> float:
-    """The share of rows of the usual length, from the first such row on. Nine tenths is as good as all."""
+    """The share of rows of the usual length, from the first such row on, and more for a familiar header."""
     if not sample:
         return -1.0
     if (usual := _usual_length(sample)) < 2:
         return 0.0
     regular = list(itertools.dropwhile(lambda same: not same, (len(row.fields) == usual for row in sample)))
+    named = any(
+        len(row.fields) == usual and sum(len(each) > 1 and bool(role(each)) for each in row.fields[:20]) > 1
+        for row in sample[:12]
+    )
     # Names hold spaces far more often than they hold any other delimiter, so spaces must do clearly better.
-    return min(sum(regular) / len(regular), 0.9) - 0.05 * (delimiter == " ")
+    return min(sum(regular) / len(regular), 0.9) + 0.5 * named - 0.05 * (delimiter == " ")

@@ -140,7 +140,7 @@ def workbook_text(data: bytes, source: str, sheet: str | None) -> str:
     with parsing(source, "Excel data", "excel"), pd.ExcelFile(io.BytesIO(data), engine="openpyxl") as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown_name(f"sheet of {source}", sheet, book.sheet_names)
-        sheets = book.parse(None if sheet is None else [sheet], header=None, dtype=object, na_filter=False)
+        sheets = pd.read_excel(book, None if sheet is None else [sheet], header=None, dtype=object, na_filter=False)
         filled = [name for name, frame in sheets.items() if frame.size]
         if len(filled) > 1:
             raise InputError(f"{source} has the sheets {', '.join(filled)}; choose one with --sheet")

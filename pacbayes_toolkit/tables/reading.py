@@ -107,6 +107,8 @@ def _unpacked(path: Path) -> bytes:
 
 
 def _decoded(data: bytes, source: str) -> str:
+    if not data:
+        raise InputError(f"{source} has no rows of data; check that it is the right file")
     decoding = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     text = decoding.unicode_markup or ""
     if decoding.contains_replacement_characters or "\0" in text:

@@ -13,14 +13,8 @@ from ..limits import MAX_AXES, check_limit
 from ..text import counted
 from .dialect import Dialect
 from .fields import MISSING, is_number
+from .names import key, role
 
-_NAMES = {
-    "first": "user customer reviewer source src from origin row doc document tail node1 node u x",
-    "second": "item movie film product book target dst dest to destination col column term word head node2 v y",
-    "value": "rating ratings value weight count counts score stars freq frequency n loss losses label cluster distance",
-    "extra": "timestamp time date datetime ts index unnamed0",
-}
-_ROLE_OF = {name: role for role, names in _NAMES.items() for name in names.split()}
 Column = str | int
 
 
@@ -36,15 +30,6 @@ class Wishes:
     header: bool | None
     row_labels: bool | None
     like: Sequence[str]
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def _role(name: str) -> str | None:
-    key = _key(name)
-    return _ROLE_OF.get(key) or _ROLE_OF.get(re.sub("(node)?id$", "", key))
 
 
 def _shape(text: str) -> str:
@@ -95,10 +80,10 @@ class Roles:
         return self._next_line
 
     def _known(self, fields: Sequence[str]) -> int:
-        asked = {_key(each) for each in (*self._wishes.like, *self._asked()) if isinstance(each, str)}
+        asked = {key(each) for each in (*self._wishes.like, *self._asked()) if isinstance(each, str)}
         # A single letter names a column only in company: see `_has_header`.
-        names = [field for field in fields if not is_number(field) and _key(field)]
-        return sum(_key(name) in asked or (len(name) > 1 and _role(name) is not None) for name in names)
+        names = [field for field in fields if not is_number(field) and key(field)]
+        return sum(key(name) in asked or (len(name) > 1 and role(name) is not None) for name in names)
 
     def _asked(self) -> list[Column]:
         return [*(self._wishes.ids or ()), *([] if self._wishes.value in (None, "none") else [self._wishes.value])]
@@ -141,7 +126,7 @@ class Roles:
 
     def _is_wide(self) -> bool:
         wishes, top, columns = self._wishes, self.top, self._columns
-        roles = {_role(name) for name in top if len(name) > 1}
+        roles = {role(name) for name in top if len(name) > 1}
         by_name = "value" in roles or {"first", "second"} <= roles or self._like_columns(top) is not None
         if wishes.row_labels is not None:
             return True
@@ -152,6 +137,11 @@ class Roles:
             return False
         inner = [field for row in self._body[:50] for field in row[filled[1] :]]
         labelled = _distinct(columns[filled[0]]) and _distinct([top[at] for at in filled[1:]])
+        if (
+            len({_numeric(columns[at]) for at in filled[1:] if set(map(str.lower, columns[at])) - MISSING}) > 1
+            and len(filled) < 50
+        ):
+            return False  # A matrix holds one kind of thing.
         alike = _numeric(inner) or len(set(inner)) <= min(12, len(inner) / 3)
         doubt = self._ambiguous("the columns are a matrix or ids with a value", "--layout wide, or --ids and --value")
         if labelled and not top[filled[0]]:
@@ -196,7 +186,7 @@ class Roles:
             return False
         if (
             self._known(self.top)
-            or all(_role(name) for name, _ in pairs)
+            or all(role(name) for name, _ in pairs)
             or any(_numeric(column) for _, column in pairs)
         ):
             return True
@@ -237,7 +227,7 @@ class Roles:
         if not (self.header and _distinct(first) and all(field.isdigit() for field in first)):
             return False
         corner = self.top[0]
-        if _role(corner) or _key(corner) in ("id", "name") or (_numeric(self.top[1:]) and not is_number(corner)):
+        if role(corner) or key(corner) in ("id", "name") or (_numeric(self.top[1:]) and not is_number(corner)):
             return True
         if _shape(corner) in map(_shape, self.top[1:]):
             return False
@@ -250,12 +240,12 @@ class Roles:
 
     def _like_columns(self, names: Sequence[str]) -> list[int | None] | None:
         """Where the columns of an earlier table stand, if all of its id columns are here."""
-        keys, like = list(map(_key, names)), list(map(_key, self._wishes.like))
-        found = [keys.index(key) if keys.count(key) == 1 else None for key in like]
+        keys, like = list(map(key, names)), list(map(key, self._wishes.like))
+        found = [keys.index(name) if keys.count(name) == 1 else None for name in like]
         return found if found and None not in found[: self._wishes.axes] else None
 
     def _position(self, column: Column) -> int:
-        for same in (str.strip, _key):
+        for same in (str.strip, key):
             matches = [at for at, name in enumerate(self.names) if same(name) == same(str(column))]
             if len(matches) == 1 and not isinstance(column, int):
                 return matches[0]
@@ -292,11 +282,11 @@ class Roles:
     def _is_candidate(self, at: int) -> bool:
         name, column = self.top[at], self._columns[at]
         if self.header:
-            return bool(name) and (_role(name) != "extra" or self.width <= (self._wishes.axes or 2))
+            return bool(name) and (role(name) != "extra" or self.width <= (self._wishes.axes or 2))
         return bool(name or any(column)) and not (at >= 3 and _times([name, *column]))
 
-    def _named(self, role: str, free: Sequence[int]) -> int | None:
-        matches = [at for at in free if self.header and _role(self.top[at]) == role]
+    def _named(self, wanted: str, free: Sequence[int]) -> int | None:
+        matches = [at for at in free if self.header and role(self.top[at]) == wanted]
         if len(matches) > 1:
             raise self._unclear(f"which of {' and '.join(self.top[at] for at in matches)} to use", "--ids and --value")
         return matches[0] if matches else None

@@ -58,8 +58,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
 
     def _begin(self) -> np.random.Generator:
         """Forget any earlier fit, check the shared parameters, and return a generator for preparing the data."""
-        for name in set(vars(self)) - set(self.get_params()):
-            delattr(self, name)
+        for name in ("converged_", "_categories"):
+            vars(self).pop(name, None)
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
             seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))

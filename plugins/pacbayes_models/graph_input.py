@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted
@@ -21,6 +22,8 @@ def graph_table(X: Any, y: Any = None) -> pb.Table:
         table = pb.Table.from_graph(X)
     elif y is not None:
         table = inputs.listed(X, y)
+    elif getattr(X, "dtype", None) == np.bool_ and X.ndim == 2:  # Booleans declare that there are no weights.
+        table = replace(inputs.matrix(sparse.coo_array(X > 0)), values=None)
     elif hasattr(X, "tocoo") or (not isinstance(X, list) and _looks_square(X)):
         table = inputs.matrix(X)
     elif (frame := pd.DataFrame(X)).shape[1] == 3 and not _looks_square(X):

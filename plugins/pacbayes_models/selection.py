@@ -114,10 +114,11 @@ class Search:
     def run(self, members: int) -> tuple[Setting, bool]:
         """The chosen setting, and whether it is shown to beat one cluster."""
         betas = [self._beta] if self._beta else [self._beta_at(step) for step in (-2, 0, 2)]
+        probes = (2, 4, 12) if self._held is None else (2, 4, 12, 32)
         grids = (
             [self._clusters]
             if self._clusters
-            else [self._grid([size] * len(self._trivial.clusters)) for size in (2, 4, 12)]
+            else [self._grid([size] * len(self._trivial.clusters)) for size in probes]
         )
         self._try([self._trivial, *(Setting(grid, beta) for grid in grids for beta in betas)])
         chosen = self._climb(1)
@@ -150,17 +151,17 @@ class Search:
     def _choice(self, best: Outcome, rivals: list[Outcome]) -> Outcome | None:
         trivial = self.outcomes[self._trivial]
         gain = self._score(trivial) - self._score(best)
+        if gain <= trivial.training_loss / (self._held or self._problem).n:  # Less than one observation's loss.
+            return None
         if self._held is not None:
-            if gain <= (0 if self._clusters else _STANDARD_ERRORS * best.standard_error):
+            if not self._clusters and gain <= _STANDARD_ERRORS * best.standard_error:
                 return None
             tied = [each for each in rivals if self._score(each) <= self._score(best) + 0.003 * gain]
             return min(tied, key=lambda each: (math.prod(each.occupied), self._score(each)))
-        if gain <= 0:
-            return None
         # The bound is flat near its minimum while the true loss still falls, so a little of it is traded for fit.
         kept = [each for each in rivals if self._score(trivial) - self._score(each) >= _KEPT_GAIN * gain]
         closest = min(each.training_loss for each in kept)
-        slack = 0.03 * max(trivial.training_loss - closest, 0)
+        slack = (0.002 if self._clusters else 0.03) * max(trivial.training_loss - closest, 0)
         return min((each for each in kept if each.training_loss <= closest + slack), key=self._score)
 
     def _neighbours(self, outcome: Outcome) -> list[Setting]:

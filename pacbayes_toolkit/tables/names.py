@@ -1,0 +1,21 @@
+"""The names that people give to columns."""
+
+import re
+
+_NAMES = {
+    "first": "user customer reviewer source src from origin row doc document tail node1 node u x",
+    "second": "item movie film product book target dst dest to destination col column term word head node2 v y",
+    "value": "rating ratings value weight count counts score stars freq frequency n loss losses label cluster distance",
+    "extra": "timestamp time date datetime ts index unnamed0",
+}
+_ROLE_OF = {name: role for role, names in _NAMES.items() for name in names.split()}
+
+
+def key(name: str) -> str:
+    """A name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def role(name: str) -> str | None:
+    """What a column of this name usually holds: the "first" or "second" id, the "value", or something "extra"."""
+    return _ROLE_OF.get(key(name)) or _ROLE_OF.get(re.sub("(node)?id$", "", key(name)))

@@ -1,0 +1,98 @@
+"""The kernels and the descent, against sums written out the slow way."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import counts, graph, ratings
+
+from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
+from pacbayes_models.entries import Features
+from pacbayes_models.layouts import Grid, Pairs
+
+
+def random_features(rng, n, width=3):
+    return Features(rng.integers(width, size=n).astype(np.uint16), rng.random(n).astype(np.float32), width)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 10)), min_size=1, max_size=3), st.integers(0, 99))
+def test_a_grid_sums_each_observation_into_every_cell(axes, seed):
+    rng, (sizes, clusters) = np.random.default_rng(seed), zip(*axes, strict=True)
+    codes, features = [rng.integers(size, size=30).astype(np.int32) for size in sizes], random_features(rng, 30)
+    assignments = [rng.dirichlet(np.ones(m), size) for size, m in axes]
+    expected = np.zeros((3, *clusters))
+    for row, cell in itertools.product(range(30), np.ndindex(clusters)):
+        shares = [q[column[row], cluster] for q, column, cluster in zip(assignments, codes, cell, strict=True)]
+        expected[features.slots[row]][cell] += features.weights[row] * np.prod(shares)
+    assert Grid(codes, sizes, features).table(assignments) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_pairs_that_are_not_listed_count_as_the_first_feature(directed):
+    rng = np.random.default_rng(0)
+    pairs = rng.permutation(list((itertools.permutations if directed else itertools.combinations)(range(7), 2)))
+    listed, missing, absent = np.split(pairs.astype(np.int32), [6, 9])
+    slots, q = np.array([1, 2, 1, 0, 2, 2], dtype=np.uint16), rng.dirichlet(np.ones(3), 7)
+    expected = np.zeros((3, 3, 3))
+    for (tail, head), slot in [*zip(listed, slots, strict=True), *((pair, 0) for pair in absent)]:
+        cells = np.outer(q[tail], q[head])
+        expected[slot] += cells if directed else (cells + cells.T) / 2
+    layout = Pairs(list(listed.T), 7, Features(slots, np.ones(6, dtype=np.float32), 3), directed, list(missing.T))
+    assert layout.table([q]) == pytest.approx(expected)
+
+
+def information(q):
+    return float((q * np.log(q / q.mean(axis=0) + 1e-300)).sum())
+
+
+def test_the_descent_ends_where_finite_differences_find_no_way_down():
+    rng = np.random.default_rng(0)
+    codes, features = [rng.integers(6, size=80).astype(np.int32) for _ in range(2)], random_features(rng, 80)
+    layout, prices = Grid(codes, (6, 6), features), 0.3 * rng.standard_normal((3, 2, 2))
+
+    def objective(logits):
+        assignments = [np.exp(each) / np.exp(each).sum(axis=1, keepdims=True) for each in logits]
+        return (layout.table(assignments) * prices).sum() + sum(map(information, assignments))
+
+    sweeps = layout.sweeps([rng.dirichlet([1, 1], 6) for _ in range(2)], lambda table: prices)
+    assignments, reported = next(itertools.islice(sweeps, 500, None))
+    logits = np.log(np.array(assignments, dtype=float))
+    assert reported == pytest.approx(objective(logits), abs=1e-4)
+    for nudge in 1e-4 * np.eye(logits.size).reshape(-1, *logits.shape):
+        assert abs(objective(logits + nudge) - objective(logits - nudge)) / 2e-4 < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (RatingCoclustering(5, beta=0.8), (ratings(n=150), "rating")),
+        (DensityCoclustering(5, beta=2), (counts(n=500)[0],)),
+        (GraphClustering(6, beta=3), (graph(inside=0.2),)),
+        (GraphClustering(6, beta=1, communities=True), (graph(inside=0.2),)),
+    ],
+    ids=["ratings", "density", "graph", "communities"],
+)
+def test_the_objective_never_rises(model, data):
+    objective = model.set_params(tol=1e-7, max_iter=5000).fit(*data).objective_
+    assert len(objective) > 5
+    assert (np.diff(objective) <= 0).all()
+    assert objective[-1] < objective[0]
+
+
+def test_the_sweeps_themselves_go_down():
+    """The fit drops a sweep that rises by rounding, so this looks beneath it."""
+    rng, edges = np.random.default_rng(0), graph(inside=0.2).tocoo()
+    features = Features(np.zeros(edges.nnz, dtype=np.uint16), np.ones(edges.nnz, dtype=np.float32), 1)
+
+    def minus_pmi(table):
+        joint = table / table.sum() + 1e-30
+        return 2 * np.log(joint.sum(axis=1, keepdims=True) * joint.sum(axis=2, keepdims=True) / joint)
+
+    for layout in Grid(edges.coords, edges.shape, features), Pairs(edges.coords, 90, features, directed=True):
+        start = [rng.dirichlet(np.full(4, 0.2), 90) for _ in layout.sizes]
+        values = [value for _, value in itertools.islice(layout.sweeps(start, minus_pmi), 30)]
+        assert np.diff(values).max() < 1e-2
+        assert values[-1] < values[0] - 10

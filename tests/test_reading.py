@@ -1,0 +1,241 @@
+import csv
+import gzip
+import io
+import zipfile
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import io as scipy_io
+from scipy import sparse
+
+import pacbayes_toolkit as pb
+
+CLEAN = "user,item,rating\n007,a,4.5\n7,b,0\nNA,a,-1\nNone,é,2\n"
+ROWS = [("007", "a", 4.5), ("7", "b", 0), ("NA", "a", -1), ("None", "é", 2)]
+BODY = CLEAN.partition("\n")[2]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("reading") / "table"
+
+    def read_contents(contents, **options):
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return pb.read_table(path, **options)
+
+    return read_contents
+
+
+def rows_of(table):
+    return sorted(table.to_frame().itertuples(index=False, name=None))
+
+
+def written(write):
+    stream = io.BytesIO()
+    write(stream)
+    return stream.getvalue()
+
+
+FORMS = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "no last newline": CLEAN.rstrip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("4.5", '"4,5"'),
+    "double colons": BODY.replace(",", "::"),
+    "runs of spaces": "  " + CLEAN.replace(",", "  \t "),
+    "spaces after commas": CLEAN.replace(",", " , "),
+    "untidy header": " User ID ,ITEM_ID,  Rating \n" + BODY,
+    "unknown names": "who,what,how much\n" + BODY,
+    "title": "Ratings, December\n\n" + CLEAN,
+    "padded title": "Ratings,,\n,,\n" + CLEAN,
+    "title as wide as the table": "Our December ratings\n" + CLEAN.replace(",", " "),
+    "comments": "# made by hand, in December\n% more\n" + CLEAN + "# the end\n",
+    "commented header": "# user,item,rating\n" + BODY,
+    "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "two files joined": CLEAN.replace("NA,", "user,item,rating\nNA,"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "pandas index": pd.DataFrame(ROWS, columns=["user", "item", "rating"]).to_csv(),
+    "other columns": pd.DataFrame(ROWS, columns=["user", "item", "rating"])
+    .assign(note='a "b",\nc')
+    .iloc[:, ::-1]
+    .to_csv(index=False),
+    "workbook": written(
+        lambda out: pd.DataFrame(ROWS, columns=["user", "item", "rating"]).to_excel(
+            out, index=False, startrow=2, startcol=1
+        )
+    ),
+    "wide": "user,a,b,é\n007,4.5,,\n7,,0,\nNA,-1,NA,\nNone,,,2\n".replace("user", ""),
+}
+
+
+@pytest.mark.parametrize("contents", FORMS.values(), ids=FORMS)
+def test_a_file_as_users_save_it_reads_like_the_clean_one(read, contents):
+    assert rows_of(read(contents)) == ROWS
+
+
+IDS = st.text("ab7 0,;|:#'\"=é.-\t", min_size=1, max_size=5).filter(
+    lambda text: text == text.strip() and "::" not in text
+)
+
+
+@settings(max_examples=250)
+@given(
+    st.lists(st.tuples(IDS, IDS, st.floats(allow_nan=False, allow_infinity=False)), min_size=1, max_size=12),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+def test_any_long_table_reads_back(read, rows, delimiter, quoting, encoding, newline, packed):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=newline).writerows(
+        [("user", "item", "rating"), *rows]
+    )
+    data = text.getvalue().encode(encoding)
+    assert rows_of(read(gzip.compress(data) if packed else data, decimal=".")) == sorted(rows)
+
+
+MATRIX_WRITERS = {
+    "plain": lambda matrix, out: np.savetxt(out, matrix),
+    "commas": lambda matrix, out: np.savetxt(out, matrix, "%.17g", ","),
+    "labelled": lambda matrix, out: pd.DataFrame(matrix).rename(index="r{}".format, columns="c{}".format).to_csv(out),
+    "numbered": lambda matrix, out: pd.DataFrame(matrix).to_csv(out, sep=";", decimal=","),
+    "R": lambda matrix, out: (
+        pd.DataFrame(matrix).rename(index="r{}".format, columns="c{}".format).to_csv(out, sep=" ", index_label=False)
+    ),
+    "dense Matrix Market": lambda matrix, out: scipy_io.mmwrite(out, matrix),
+    "Matrix Market": lambda matrix, out: scipy_io.mmwrite(out, sparse.coo_array(matrix)),
+    "npz": lambda matrix, out: sparse.save_npz(out, sparse.csr_array(matrix)),
+}
+
+
+@pytest.mark.parametrize("write", MATRIX_WRITERS.values(), ids=MATRIX_WRITERS)
+@settings(max_examples=20)
+@given(st.integers(5, 9), st.integers(5, 9), st.booleans(), st.integers(0, 99))
+def test_any_matrix_reads_back(read, write, rows, columns, symmetric, seed):
+    matrix = np.random.default_rng(seed).integers(0, 6, (rows, columns)) / 2
+    matrix = matrix @ matrix.T if symmetric else matrix
+    table = read(written(lambda out: write(matrix, out)))
+    assert np.array_equal(sparse.coo_array((table.values, table.codes), table.shape).toarray(), matrix)
+
+
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_graphml])
+def test_a_graph_file_keeps_its_isolated_nodes_weights_and_direction(read, write):
+    graph = nx.DiGraph([("a", "b", {"weight": 2.5}), ("b", "c", {"weight": 1.0})])
+    graph.add_node("alone")
+    table = read(written(lambda out: write(graph, out)))
+    assert (rows_of(table), table.shape, table.directed) == ([("a", "b", 2.5), ("b", "c", 1)], (4, 4), True)
+
+
+TOKENS = [
+    *'ab1.,;\t\n\r "#%-e',
+    "::",
+    "user",
+    "rating",
+    "NA",
+    "\n1,2,3",
+    "\n1 2",
+    "%%MatrixMarket matrix coordinate real general\n",
+    "graph [",
+]
+
+
+@settings(max_examples=1500)
+@given(
+    st.binary(max_size=60) | st.lists(st.sampled_from(TOKENS), max_size=25).map(lambda parts: "".join(parts).encode()),
+    st.sampled_from([b"", b"", b"", b"", b"\x1f\x8b", b"PK\x03\x04", b"\xff\xfe"]),
+    st.sampled_from(
+        [{}, {"axes": None}, {"layout": "wide"}, {"axes": 0}, {"header": False}, {"header": True, "axes": 1}]
+    ),
+)
+def test_arbitrary_bytes_give_a_table_or_our_own_error(read, contents, opening, options):
+    try:
+        table = read(opening + contents, **options)
+    except pb.InputError:
+        return
+    assert len(table.to_frame()) == len(table)
+
+
+def test_row_order_changes_neither_the_ids_nor_n(read):
+    lines = BODY.splitlines(keepends=True)
+    forward, backward = read("".join(lines)), read("".join(reversed(lines)))
+    assert forward.ids[0].tolist() == backward.ids[0].tolist() == ["7", "007", "NA", "None"]
+    assert len(forward) == len(backward) == 4
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (CLEAN + "\nx,y,good\n", "line 7 .* 'good', which is not a finite number"),
+        (CLEAN + "x,y,inf\n", "line 6 .* not a finite number"),
+        (CLEAN + "x,y,\n", "line 6 .* no value"),
+        (CLEAN + "x,y\n", "line 6 .* no value"),
+        (CLEAN + ",y,3\n", "line 6 .* empty id"),
+        (CLEAN + "x,y,3,5\n", "line 6 .* more than the table's 3 fields"),
+        (CLEAN + '"x,y,3\nz,y,1\n', "line 6 .* never closed"),
+        (CLEAN + '"x,y,3\nz",y,1\n', "line 6 .* stray quote"),
+        ("1,2,NA\n1,3,4\n2,2,5\n", "line 1 .* 'NA'"),
+        ("1,2\n1,3,4\n2,2,5\n", "line 1 .* 2 fields"),
+        ('user,item,rating,note\na,b,1,"x\ny"\nc,d,bad,z\n', "line 4 "),
+        ("user\titem\tcount\na\tb\t1,234\n", "--decimal"),
+        ("alice bob\ncarol dave\n", "--header or --no-header"),
+        ("0,1,2\n1,0,3\n2,3,0\n", "--layout"),
+        ("a,b,c,d,e\n1,2,x,4,5\n1,3,y,4,2\n", "--ids and --value"),
+        (",a,b\nx,1,2\ny,3\nz,4,5\n", "line 3 .* 2 fields"),
+        ("user,item,rating\n", "no data"),
+        ("", "no rows"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not text"),
+        (gzip.compress(CLEAN.encode())[:-9], "gzip"),
+        ("%%MatrixMarket matrix coordinate real general\n3 3 2\n1 1 1\n", "cut short"),
+        ("%%MatrixMarket matrix coordinate real general\n3 3 1\n4 1 1\n", "line 3 .* index"),
+        ("%%MatrixMarket matrix coordinate real general\n1000000000000 3 1\n1 1 1\n", "past the limit"),
+        ("%%MatrixMarket matrix coordinate real general\n3 3 1000000000000\n1 1 1\n", "past the limit"),
+        (written(lambda out: sparse.save_npz(out, sparse.coo_array((10**12, 2)))), "past the limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_what_cannot_be_read_surely_is_an_error_that_says_why(read, contents, cause):
+    with pytest.raises(pb.InputError, match=cause):
+        read(contents, values="numbers")
+
+
+def test_each_guess_can_be_overridden(read):
+    assert rows_of(read("a\tb\t1,234\n", decimal=".")) == [("a", "b", 1234)]
+    assert rows_of(read("a\tb\t1,234\n", decimal=",")) == [("a", "b", 1.234)]
+    assert len(read("alice bob\ncarol dave\n", header=False)) == 2
+    assert read("0,1,2\n1,0,3\n2,3,0\n", layout="wide", header=False).shape == (3, 3)
+    assert rows_of(read("A,B,C,D\n1,x,3,y\n", ids=["d", 2], value="C")) == [("y", "x", 3)]
+    assert rows_of(read("1~1~1\n2~3~4\n", delimiter="~", skip=1, value="none")) == [("2", "3")]
+    assert read(BODY, values="labels").values.tolist() == ["4.5", "0", "-1", "2"]
+
+
+def test_a_long_file_keeps_its_lines_and_ids_across_blocks(read):
+    body = "".join(f"{row % 1000},{10**18 + row // 1000},1\n" for row in range(250_000))
+    assert read(body).shape == (1000, 250)
+    with pytest.raises(pb.InputError, match="line 250001 "):
+        read(body + "1,1,x\n")
+
+
+def test_a_file_that_unpacks_without_end_is_refused(read):
+    def write_bomb(out):
+        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("format.npy", "w") as member:
+            for _ in range(21):
+                member.write(bytes(10**7))
+
+    for contents in 300 * gzip.compress(bytes(10**7)), written(write_bomb):
+        with pytest.raises(pb.InputError, match="unpacked bytes is past the limit"):
+            read(contents)
