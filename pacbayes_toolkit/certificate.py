@@ -53,10 +53,19 @@ class Certificate:
         return bool(self.conditions)
 
     def on_unseen(self, total: int) -> float:
-        """For n losses of at least 0, sampled without replacement from `total`: a bound on the mean of the others."""
+        """For n losses of at least 0, sampled without replacement from `total`: a bound on the mean of the others.
+
+        With a hold-out or a learnt prior, `total` must leave out the training part.
+        """
         total = checks.whole_number("total", total, least=self.n + 1)
-        if self.empirical is None:
-            raise InputError(f"the certificate of {self.bound} has no empirical loss to take out of the total")
+        if (
+            self.empirical is None
+            or "Monte Carlo" in self.delta_spent
+            or "The observations are i.i.d." in self.assumptions
+        ):
+            raise InputError(
+                f"{self.bound} gives no exact empirical loss or needs i.i.d. data; use kl or klinf for this"
+            )
         return (self.upper + (self.upper - self.empirical) * self.n / (total - self.n)) * (1 + 1e-15)
 
     def to_dict(self) -> dict[str, Any]:

@@ -97,6 +97,9 @@ def test_the_sentence_rounds_outward_and_the_terms_are_the_budget():
 def test_the_unseen_entries_get_what_the_sample_leaves():
     certificate = pb.certify(pb.MeanLoss(**MEAN))
     assert certificate.on_unseen(3000) == pytest.approx((3000 * certificate.upper - 100) / 2000)
+    for evidence in pb.ErrorCount(errors=1, n=9, kl=0), pb.SampledLoss(**MEAN, draws=9):
+        with pytest.raises(pb.InputError, match="use kl"):
+            pb.certify(evidence).on_unseen(3000)
 
 
 @pytest.mark.parametrize("shape", [(5,), (5, 4), (4, 3, 2)])

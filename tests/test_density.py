@@ -71,6 +71,7 @@ def test_with_a_hold_out_one_symbol_stands_for_all_unseen_ids():
     events = np.random.default_rng(0).zipf(1.8, size=(600, 2))
     model = DensityCoclustering(2, beta=1, holdout=0.3).fit(events, y=1)
     assert not model.certificate().conditional
+    assert "unseen ids merged" in str(model.certificate())
     assert "did not see" in model.notices_[0]
     strangers = model.score_samples([[-1, 1], [-2, 1], [-1, -1]])
     assert strangers[0] == strangers[1] > strangers[2] >= -model.evidence_.loss_range[1]

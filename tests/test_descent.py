@@ -27,7 +27,7 @@ def test_a_grid_sums_each_observation_into_every_cell(axes, seed):
     for row, cell in itertools.product(range(30), np.ndindex(clusters)):
         shares = [q[column[row], cluster] for q, column, cluster in zip(assignments, codes, cell, strict=True)]
         expected[features.slots[row]][cell] += features.weights[row] * np.prod(shares)
-    assert Grid(codes, sizes, features).table(assignments) == pytest.approx(expected)
+    assert Grid(codes, sizes, lambda: features).table(assignments) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -40,7 +40,9 @@ def test_pairs_that_are_not_listed_count_as_the_first_feature(directed):
     for (tail, head), slot in [*zip(listed, slots, strict=True), *((pair, 0) for pair in absent)]:
         cells = np.outer(q[tail], q[head])
         expected[slot] += cells if directed else (cells + cells.T) / 2
-    layout = Pairs(list(listed.T), 7, Features(slots, np.ones(6, dtype=np.float32), 3), directed, list(missing.T))
+    layout = Pairs(
+        list(listed.T), 7, lambda: Features(slots, np.ones(6, dtype=np.float32), 3), directed, list(missing.T)
+    )
     assert layout.table([q]) == pytest.approx(expected)
 
 
@@ -51,7 +53,7 @@ def information(q):
 def test_the_descent_ends_where_finite_differences_find_no_way_down():
     rng = np.random.default_rng(0)
     codes, features = [rng.integers(6, size=80).astype(np.int32) for _ in range(2)], random_features(rng, 80)
-    layout, prices = Grid(codes, (6, 6), features), 0.3 * rng.standard_normal((3, 2, 2))
+    layout, prices = Grid(codes, (6, 6), lambda: features), 0.3 * rng.standard_normal((3, 2, 2))
 
     def objective(logits):
         assignments = [np.exp(each) / np.exp(each).sum(axis=1, keepdims=True) for each in logits]
@@ -91,7 +93,10 @@ def test_the_sweeps_themselves_go_down():
         joint = table / table.sum() + 1e-30
         return 2 * np.log(joint.sum(axis=1, keepdims=True) * joint.sum(axis=2, keepdims=True) / joint)
 
-    for layout in Grid(edges.coords, edges.shape, features), Pairs(edges.coords, 90, features, directed=True):
+    for layout in (
+        Grid(edges.coords, edges.shape, lambda: features),
+        Pairs(edges.coords, 90, lambda: features, directed=True),
+    ):
         start = [rng.dirichlet(np.full(4, 0.2), 90) for _ in layout.sizes]
         values = [value for _, value in itertools.islice(layout.sweeps(start, minus_pmi), 30)]
         assert np.diff(values).max() < 1e-2

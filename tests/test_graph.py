@@ -72,6 +72,23 @@ def test_isolated_nodes_are_declared_and_labelled():
         GraphClustering(nodes=range(80)).fit(edges)
 
 
+def test_merging_and_guessing_make_the_certificate_conditional():
+    edges = edge_list(ADJACENCY)
+    mirrored = pd.concat([edges, edges.set_axis(["target", "source"], axis=1)])
+    model = GraphClustering(**FIXED, nodes=range(90), communities=True)
+    assert not model.fit(mirrored).certificate().conditional
+    assert "merged graph" in str(model.fit(pd.concat([edges, edges])).certificate())
+    nearly_symmetric = ADJACENCY.toarray()
+    nearly_symmetric[0, 1] += 1e-7
+    assert "directed was read off" in str(GraphClustering(1, scale=(0, 2)).fit(nearly_symmetric).certificate())
+
+
+def test_a_hold_out_does_not_claim_the_training_pairs():
+    assumptions = " ".join(GraphClustering(**FIXED, holdout=0.2).fit(ADJACENCY).certificate().assumptions)
+    assert "outside the training part" in assumptions
+    assert "fresh draw" not in assumptions
+
+
 def test_direction_is_kept():
     arcs = nx.DiGraph((a, b) for a in range(20) for b in range(20, 40))
     model = GraphClustering().fit(arcs)

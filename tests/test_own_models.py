@@ -6,6 +6,8 @@ from scipy import integrate, optimize, special, stats
 from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 import pacbayes_toolkit as pb
 
@@ -83,7 +85,7 @@ def test_the_kl_helpers_match_their_integrals():
     [
         RandomForestClassifier(6),
         BaggingClassifier(n_estimators=6, max_features=0.3),
-        BaggingClassifier(GaussianNB(), 6),
+        BaggingClassifier(make_pipeline(GaussianNB()), 6),
     ],
     ids=["forest", "feature subsets", "naive Bayes"],
 )
@@ -127,6 +129,14 @@ def test_a_forest_that_out_of_bag_rows_cannot_judge_is_refused():
     ]:
         with pytest.raises(pb.InputError, match=cause):
             pb.certify_forest(RandomForestClassifier(5, random_state=0, **settings).fit(flowers, kinds), *data)
+
+
+def test_a_voter_that_is_shown_its_out_of_bag_rows_is_refused():
+    with pytest.raises(pb.InputError, match="make_pipeline"):
+        pb.certify_forest(BaggingClassifier(GaussianNB(), 3).fit(X, Y), X, Y)
+    wrapped = BaggingClassifier(make_pipeline(GaussianNB()), 3, max_samples=100).fit(X, Y)
+    assert wrapped.estimators_[0][0].class_count_.sum() == 100
+    assert not has_fit_parameter(wrapped.estimator_, "sample_weight")
 
 
 def test_the_best_of_a_comparison_pays_for_its_choice():

@@ -78,6 +78,17 @@ def test_the_rules_are_what_their_names_say():
     assert (draws[:, None] == model.levels_).mean(axis=0) == pytest.approx(probabilities[unsure], abs=0.03)
 
 
+def test_gibbs_draws_do_not_depend_on_the_batch():
+    model = fitted(X[:200], Y[:200], n_clusters=3)
+    strangers = [[f"user {row}", "item"] for row in range(300)]
+    one_by_one = np.concatenate([model.predict([row], "gibbs") for row in strangers])
+    assert one_by_one.tolist() == model.predict(strangers, "gibbs").tolist()
+    assert (one_by_one[:, None] == model.levels_).mean(axis=0) == pytest.approx(
+        model.predict_proba(strangers)[0], abs=0.1
+    )
+    assert one_by_one.tolist() != model.predict(strangers, "gibbs", random_state=1).tolist()
+
+
 def test_only_covered_rules_are_called_covered():
     assert fitted().covered_rules_ == ("mean", "gibbs")
     assert fitted(loss="zero-one").covered_rules_ == ("gibbs",)

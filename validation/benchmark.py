@@ -35,7 +35,11 @@ def compile_time(options):
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
         first, second = (
-            seconds(lambda: subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, check=True))
+            seconds(
+                lambda: subprocess.run(
+                    [sys.executable, "-c", program], env=environment, capture_output=True, check=True
+                )
+            )
             for _ in range(2)
         )
     yield "Compiling the kernels of a fit, once", f"{first - second:.1f} s", ""
@@ -85,7 +89,9 @@ def validation(options):
 
 
 def movielens(options):
-    return [pb.read_table(options.movielens / f"u1.{part}").to_frame().astype(int).to_numpy() for part in ("base", "test")]
+    return [
+        pb.read_table(options.movielens / f"u1.{part}").to_frame().astype(int).to_numpy() for part in ("base", "test")
+    ]
 
 
 def surprise_peer(train):
@@ -107,10 +113,19 @@ def ratings(options):
     train, test = movielens(options)
     surprise, trainset = surprise_peer(train)
     for clusters, target in ((13, 6), 30), ((50, 50), 15):
-        model, peer = RatingCoclustering(clusters, beta=0.5, scale=(1, 5)), surprise.CoClustering(*clusters, random_state=0)
+        model, peer = (
+            RatingCoclustering(clusters, beta=0.5, scale=(1, 5)),
+            surprise.CoClustering(*clusters, random_state=0),
+        )
         ratio, result = race_ratings(model, peer, train, trainset, test, 5)
-        yield f"MovieLens u1 at {clusters[0]}×{clusters[1]}, against Surprise's CoClustering", result, at_least(ratio, target)
-    ratio, result = race_ratings(RatingCoclustering(scale=(1, 5)), surprise.SVDpp(random_state=0), train, trainset, test, 1)
+        yield (
+            f"MovieLens u1 at {clusters[0]}×{clusters[1]}, against Surprise's CoClustering",
+            result,
+            at_least(ratio, target),
+        )
+    ratio, result = race_ratings(
+        RatingCoclustering(scale=(1, 5)), surprise.SVDpp(random_state=0), train, trainset, test, 1
+    )
     yield "MovieLens u1, fully automatic, against one SVD++ fit", result, at_least(ratio, 1)
 
 
@@ -136,7 +151,8 @@ def sweeps(options):
     ends = np.array(latencies.codes)[:, latencies.codes[0] != latencies.codes[1]]
     weights = np.exp(-latencies.values[latencies.codes[0] != latencies.codes[1]] / 135)
     by_star = [
-        sparse.csr_array((np.ones(len(train)), (own * 5 + stars - 1, other))) for own, other in ((users, items), (items, users))
+        sparse.csr_array((np.ones(len(train)), (own * 5 + stars - 1, other)))
+        for own, other in ((users, items), (items, users))
     ]
     moments = [sparse.csr_array((each, tuple(ends))) for each in (np.ones(len(weights)), weights)]
     cases = {
@@ -156,7 +172,9 @@ def workers(options):
     train, _ = movielens(options)
     work = {
         "A long campaign": lambda jobs: pb.validate(["kl", "klinf", "density"], trials=6000, jobs=jobs),
-        "A model search": lambda jobs: RatingCoclustering(scale=(1, 5), select="validation", n_jobs=jobs).fit(train[:, :2], train[:, 2]),
+        "A model search": lambda jobs: RatingCoclustering(scale=(1, 5), select="validation", n_jobs=jobs).fit(
+            train[:, :2], train[:, 2]
+        ),
     }
     for name, run in work.items():
         two, one = race(lambda run=run: run(2), lambda run=run: run(1), 2)

@@ -31,7 +31,11 @@ def ratings(rng, share):
 def latencies(rng, share):
     points = rng.normal(size=(round(1740 * share**0.5), 3))
     tails, heads = np.triu_indices(len(points), 1)
-    return {"source": tails, "target": heads, "weight": np.exp(-np.linalg.norm(points[tails] - points[heads], axis=1)).round(6)}
+    return {
+        "source": tails,
+        "target": heads,
+        "weight": np.exp(-np.linalg.norm(points[tails] - points[heads], axis=1)).round(6),
+    }
 
 
 def sparse_graph(rng, share):
@@ -71,7 +75,9 @@ def scale(options):
             for path, share in zip(paths, (0.001, 0.1, 1), strict=True):
                 pd.DataFrame(make(np.random.default_rng(0), share)).to_csv(path, index=False)
             commands = ([sys.executable, __file__, name, paths[0], path] for path in paths[1:])
-            tenth, whole = (json.loads(subprocess.run(each, stdout=subprocess.PIPE, check=True).stdout) for each in commands)
+            tenth, whole = (
+                json.loads(subprocess.run(each, stdout=subprocess.PIPE, check=True).stdout) for each in commands
+            )
         growth, memory = whole["sweep"] / tenth["sweep"], (whole["bytes"] - whole["assignments"]) / whole["rows"]
         result = f"{whole['seconds']:.0f} s to read and fit; a sweep takes {growth:.1f}× that of a tenth of the data"
         yield name, result, at_most(growth, 12, 2)

@@ -4,8 +4,6 @@ They double as the prior for the ids that it has seen, so they come from a count
 whole kᵢ ≥ 1 and R = 2ʲ, j ≥ 1.
 """
 
-import math
-
 import numpy as np
 
 from ..checks import Array, Numbers
@@ -24,30 +22,33 @@ def unseen_id_row(assignment: Numbers) -> Array:
     mass = checked_assignments([assignment])[0].sum(axis=0)
     coarsest = max(1, (len(mass) - 1).bit_length())
     finest = min(_FINEST, coarsest + int(mass.sum()).bit_length() + 1)
-    rows: list[Array] = [_apportioned(mass, 2**j) / 2**j for j in range(coarsest, finest + 1)]
-    return min(rows, key=lambda row: naming_cost(row) - float(mass @ np.log(row)))
+    steps = np.arange(coarsest, finest + 1)
+    rows = _apportioned(mass, 2.0 ** steps[:, None]) / 2.0 ** steps[:, None]
+    return np.asarray(rows[(_naming_costs(steps, len(mass)) - np.log(rows) @ mass).argmin()])
 
 
-def _apportioned(mass: Array, seats: int) -> Array:
-    """Whole numbers of at least 1 that sum to `seats`, in near proportion to `mass`."""
+def _apportioned(mass: Array, seats: Array) -> Array:
+    """For each of a column of `seats`: whole numbers of at least 1 with that sum, in near proportion to `mass`."""
     above_one = np.maximum(mass / mass.sum() * seats - 1, 1e-12)
-    quota = above_one / above_one.sum() * (seats - len(mass))
-    whole: Array = np.floor(quota)
-    whole[np.argsort(whole - quota, kind="stable")[: seats - len(mass) - int(whole.sum())]] += 1
-    return whole + 1
+    quota = above_one / above_one.sum(axis=1, keepdims=True) * (seats - len(mass))
+    whole = np.floor(quota)
+    rank = np.argsort(np.argsort(whole - quota, axis=1, kind="stable"), axis=1)
+    return np.asarray(whole + 1 + (rank < seats - len(mass) - whole.sum(axis=1, keepdims=True)))
 
 
 def resolution(row: Array) -> int:
     """The least j ≥ 1 for which `row` is in the family."""
-    for j in range(1, _FINEST + 1):
-        parts = row * 2**j
-        if parts.min() >= 1 and (parts == np.floor(parts)).all():
-            return j
-    raise InputError("the row for unseen ids must hold positive multiples of a power of ½; use unseen_id_row")
+    parts = row * 2.0 ** np.arange(1, _FINEST + 1)[:, None]
+    if not (whole := ((parts >= 1) & (parts == np.floor(parts))).all(axis=1)).any():
+        raise InputError("the row for unseen ids must hold positive multiples of a power of ½; use unseen_id_row")
+    return int(whole.argmax()) + 1
 
 
 def naming_cost(row: Array) -> float:
     """ln binom(R−1, m−1) + ln j(j+1): the nats that single `row` out among all rows of its length."""
-    j = resolution(row)
-    chosen = np.arange(1, len(row))
-    return float(np.log((2.0**j - chosen) / chosen).sum()) + math.log(j * (j + 1))
+    return float(_naming_costs(np.array([resolution(row)]), len(row))[0])
+
+
+def _naming_costs(j: Array, m: int) -> Array:
+    chosen = np.arange(1, m)
+    return np.asarray(np.log((2.0 ** j[:, None] - chosen) / chosen).sum(axis=1) + np.log(j * (j + 1)))

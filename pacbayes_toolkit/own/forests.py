@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+from sklearn import get_config
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
-from sklearn.utils.validation import validate_data
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.utils.validation import has_fit_parameter, validate_data
 
 from .. import checks
 from ..bound import Bound
@@ -85,6 +87,13 @@ def _check_forest(forest: Any) -> None:
         )
     if not hasattr(forest, "estimators_") or getattr(forest, "n_outputs_", 1) != 1:
         raise InputError("the forest must be fitted, to one column of labels")
+    base = forest.estimator_
+    plain_tree = type(base) in (DecisionTreeClassifier, ExtraTreeClassifier) and base.class_weight is None
+    if not plain_tree and (has_fit_parameter(base, "sample_weight") or get_config()["enable_metadata_routing"]):
+        raise InputError(
+            f"bagging shows a {type(base).__name__} its out-of-bag rows too, at weight 0, and it may learn from them; "
+            "wrap it in make_pipeline(…), without metadata routing, so that it gets only its own rows"
+        )
     if forest.warm_start or len(forest.estimators_samples_) != len(forest.estimators_):
         raise InputError("with warm_start the voters' samples cannot be recovered; fit in one go")
     if getattr(forest, "class_weight", None) is not None or getattr(forest, "_sample_weight", None) is not None:
@@ -122,7 +131,7 @@ def _votes(forest: Any, X: Any) -> Array:
 def _check_same_data(forest: Any, X: Any, labels: Array, sample: Array) -> None:
     """Reordered rows would be judged by voters that saw them. A tree's leaves remember enough to tell."""
     voter = forest.estimators_[0]
-    if not hasattr(voter, "tree_") or voter.class_weight is not None:
+    if not hasattr(voter, "tree_"):
         return
     tree, found = voter.tree_, np.zeros((voter.tree_.node_count, len(forest.classes_)))
     np.add.at(found, (voter.apply(_seen_by(forest, 0, X))[sample], labels[sample]), 1)

@@ -11,6 +11,7 @@ The events do not involve the tables q(C) and q(Xᵢ), so their smoothing may be
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,15 +19,14 @@ import numpy as np
 from .. import checks
 from ..checks import Array, Numbers
 from ..evidence import FactorDensity, GridCounts
+from ..evidence.factor_density import smoothed
 from ..numerics import worst_case_mean
-from ..numerics.grids import blocks
 from ..numerics.information import entropy
 from .budget import AISTATS
 from .density import phi, psi, smoothing_mass
 from .grid_density import GridBound
 
-_COARSE_MASSES = 10.0 ** np.array([-8, -6, -4, -3, -2, -1, 0, 1, 3])
-_FINE_STEPS = 10.0 ** np.array([-0.6, -0.4, -0.2, 0, 0.2, 0.4, 0.6])
+_STEP, _MOST_STEPS = 3.0, 14
 
 
 @dataclass(frozen=True)
@@ -41,20 +41,22 @@ class _Term:
     def untuned(self) -> float:
         return float(smoothing_mass(self.epsilon)) / self.frequencies.size
 
-    def at(self, gammas: Array) -> Array:
-        return np.concatenate([self._at(gammas[block, None]) for block in blocks(len(gammas), self.frequencies.size)])
-
-    def _at(self, gammas: Array) -> Numbers:
-        q = (self.frequencies + gammas) / (1 + gammas * self.frequencies.size)
+    def at(self, gamma: float) -> float:
+        q = smoothed(self.frequencies, gamma)
         losses = -np.log(q)
         if self.assignment is not None:
-            losses += np.log(np.maximum(q @ self.assignment, np.finfo(float).tiny)) @ self.assignment.T
-        return worst_case_mean(self.frequencies, losses, self.epsilon)
+            losses += self.assignment @ np.log(np.maximum(q @ self.assignment, np.finfo(float).tiny))
+        return float(worst_case_mean(self.frequencies, losses, self.epsilon))
 
     def tuned(self) -> float:
-        gammas = np.append(_COARSE_MASSES / self.frequencies.size, self.untuned)
-        gammas = gammas[self.at(gammas).argmin()] * _FINE_STEPS
-        return float(gammas[self.at(gammas).argmin()])
+        """Walk downhill from the paper's γ by factors of `_STEP`, and try the vertex of the last parabola."""
+        value = cache(lambda steps: self.at(self.untuned * _STEP**steps))
+        best, way = 0.0, 1 if value(1) < value(0) else -1
+        while abs(best) < _MOST_STEPS and value(best + way) < value(best) - 1e-7:
+            best += way
+        if (bend := value(best - 1) - 2 * value(best) + value(best + 1)) > 1e-7:
+            best = min(best, best + np.clip((value(best - 1) - value(best + 1)) / (2 * bend), -1, 1), key=value)
+        return float(self.untuned * _STEP**best)
 
 
 class FactorBound(GridBound):
@@ -113,7 +115,7 @@ class GridLogLoss(FactorBound):
 
     def upper(self, evidence: GridCounts, delta: float) -> Numbers:
         summands = zip(self._summands(evidence, delta), self._gammas(evidence, delta), strict=True)
-        return math.fsum(term.at(np.array([gamma]))[0] for term, gamma in summands) + 1e-13
+        return math.fsum(term.at(gamma) for term, gamma in summands) + 1e-13
 
 
 class GridLogLossPrinted(FactorBound):

@@ -38,15 +38,15 @@ class DensityPredictor(Predictor):
     """`symbols` gives, for each axis, the symbol of each id and then that of an unknown id, or −1 if it has none."""
 
     members: Sequence[DensityMember]
-    quantity, rules, best_rule = "expected log loss", ("density",), "density"
+    rules, best_rule = ("density",), "density"
 
     def __init__(self, members: Sequence[DensityMember], symbols: Sequence[Array]) -> None:
         self.members, self.symbols = members, symbols
-
-    @property
-    def alphabet(self) -> list[int]:
-        """The number of symbols on each axis."""
-        return list(map(len, self.members[0].density.marginals))
+        merged = any(each[-1] >= 0 for each in symbols)
+        self.quantity = "expected log loss" + ", with all unseen ids merged into one," * merged
+        self.fixed_in_advance = (
+            "δ was" if merged else "The lists of ids and δ were"
+        ) + " fixed before the data were seen."
 
     def assignment(self, axis: int) -> Array:
         return self.members[0].density.assignments[axis][self.symbols[axis][:-1]]

@@ -1,7 +1,7 @@
 """Estimating the distribution of co-occurrences."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -70,7 +70,7 @@ class DensityProblem(Problem):
 
     @cached_property
     def layout(self) -> Layout:
-        return Grid(*self._coded, self._features())
+        return Grid(*self._coded, self._features)
 
     def costs(self, table: Array) -> Array:
         """−PMI, so that the total is −N·I(C₁; …; C_d)."""
@@ -83,16 +83,14 @@ class DensityProblem(Problem):
     def _spectrum(self) -> starts.Spectrum:
         return starts.Spectrum(self.layout, self.totals, np.ones((self.totals[0].shape[1], 1)), rounds=6)
 
-    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> list[list[Array]]:
+    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Array]]:
         """k-means on regularised singular vectors: many tries where they are cheap."""
         rank = max(2, sorted(clusters)[-2:][0])
         points = [starts.on_sphere(vectors[:, :rank]) for vectors in self._spectrum.vectors(rank)]
         if diverse:
             points = [each + 0.3 / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
-        tries = 1 if diverse else int(np.clip(200_000 // len(self.observed), 1, 10))
-        return [
-            [starts.soft_k_means(*pair, 0.5, rng) for pair in zip(points, clusters, strict=True)] for _ in range(tries)
-        ]
+        for _ in range(1 if diverse else int(np.clip(200_000 // len(self.observed), 1, 10))):
+            yield [starts.soft_k_means(*pair, 0.5, rng) for pair in zip(points, clusters, strict=True)]
 
     @cached_property
     def _marginals(self) -> list[Array]:
@@ -152,7 +150,7 @@ class CommunityProblem(DensityProblem):
 
     @cached_property
     def layout(self) -> Layout:
-        return Pairs(self._coded[0], self._coded[1][0], self._features(), self.directed)
+        return Pairs(self._coded[0], self._coded[1][0], self._features, self.directed)
 
     def _for_each_axis(self, assignments: Sequence[Array]) -> Sequence[Array]:
         return 2 * [assignments[0]]

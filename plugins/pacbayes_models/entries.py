@@ -10,6 +10,8 @@ import numpy as np
 from . import kernels
 from .arrays import Array
 
+_BLOCK = 120_000
+
 
 @dataclass(frozen=True)
 class Features:
@@ -23,9 +25,10 @@ class Features:
     width: int
     rows: Array | None = None
 
-    def spread(self, codes: Sequence[Array]) -> list[Array]:
-        """The ids of each entry."""
-        return [column if self.rows is None else column[self.rows] for column in codes]
+    @classmethod
+    def one_hot(cls, slots: Array, width: int) -> Self:
+        """Each observation adds 1 to its slot."""
+        return cls(slots.astype(np.uint16), np.ones(len(slots), dtype=np.float32), width)
 
 
 def padded_width(width: int) -> int:
@@ -44,35 +47,51 @@ def padded(matrix: Array) -> Array:
 
 @dataclass(frozen=True)
 class Entries:
-    """The entries of one axis: those of id x are at `starts[x]` up to `starts[x + 1]`."""
+    """The entries of one axis, in runs of one id and one slot.
 
+    Id x has the runs from `runs[x]` up to `runs[x + 1]`, and run r the entries from `starts[r]` up to `starts[r + 1]`.
+    """
+
+    runs: Array
     starts: Array
-    partners: Array
     slots: Array
+    partners: Array
     weights: Array
-    width: int
 
     @classmethod
     def grouped(cls, own: Array, size: int, partners: Sequence[Array], features: Features) -> Self:
-        """Group by the ids `own`. `partners` holds the ids on the other axes."""
-        order, starts = kernels.group(own, size)
-        others = np.empty((len(partners), len(order)), dtype=np.int32)
+        """Group by the ids `own`. `partners` holds each observation's ids on the other axes."""
+        order = kernels.group(features.slots, features.width)[0]
+        by_id, firsts = kernels.group(own[order if features.rows is None else features.rows[order]], size)
+        order = order[by_id]
+        del by_id
+        slots, opens_run = features.slots[order], np.ones(len(order) + 1, dtype=bool)
+        np.not_equal(slots[1:], slots[:-1], out=opens_run[1:-1])
+        opens_run[firsts] = True
+        starts = np.flatnonzero(opens_run).astype(np.int32)
+        others = np.zeros((len(partners), len(order) + kernels.LOOK_AHEAD), dtype=np.int32)
         for row, column in zip(others, partners, strict=True):
-            column.take(order, out=row, mode="clip")
-        return cls(starts, others, features.slots.take(order), features.weights.take(order), features.width)
-
-    def __len__(self) -> int:
-        return len(self.starts) - 1
+            row[: len(order)] = column[order if features.rows is None else features.rows[order]]
+        return cls(
+            np.searchsorted(starts, firsts).astype(np.int32),
+            starts,
+            slots[starts[:-1]],
+            others,
+            features.weights[order],
+        )
 
 
 class Summer:
-    """S for blocks of ids, given one matrix for each other axis. Its last axis is padded, and `cells` of it count."""
+    """S for blocks of ids, given one matrix for each other axis. Its last axis is padded, and `cells` of it count.
 
-    def __init__(self, entries: Entries, sources: Sequence[Array], dtype: type) -> None:
-        self._entries, self._dtype = entries, dtype
+    Each of `parts` is some entries, and what is added to their slots, of which there are `slots` in all.
+    """
+
+    def __init__(self, parts: Sequence[tuple[Entries, int]], slots: int, sources: Sequence[Array], dtype: type) -> None:
+        self._parts, self._slots, self._dtype = parts, slots, dtype
         self._widths = np.array([source.shape[1] for source in sources], dtype=np.intp)
         self.cells = math.prod(self._widths.tolist())
-        self.row_size = entries.width * padded_width(self.cells)
+        self.row_size = slots * padded_width(self.cells)
         if len(sources) == 1:
             self._stack = padded(sources[0].astype(dtype, copy=False))
             return
@@ -83,15 +102,17 @@ class Summer:
 
     def blocks(self) -> list[slice]:
         """Blocks of ids whose sums fit the processor's cache."""
-        step = max(32, 100_000 // self.row_size) if self.row_size < 100_000 else 4
-        return [slice(start, min(start + step, len(self._entries))) for start in range(0, len(self._entries), step)]
+        step, ids = max(32, _BLOCK // self.row_size) if self.row_size < _BLOCK else 4, len(self._parts[0][0].runs) - 1
+        return [slice(start, min(start + step, ids)) for start in range(0, ids, step)]
 
     def __call__(self, block: slice) -> Array:
-        entries = self._entries
-        sums: Array = np.empty((block.stop - block.start, entries.width, padded_width(self.cells)), dtype=self._dtype)
-        starts, features = entries.starts[block.start : block.stop + 1], (entries.slots, entries.weights)
-        if len(self._widths) == 1:
-            kernels.gather(starts, entries.partners[0], *features, self._stack, sums)
-        else:
-            kernels.gather_products(starts, entries.partners, *features, self._stack, self._offsets, self._widths, sums)
+        sums: Array = np.zeros((block.stop - block.start, self._slots, padded_width(self.cells)), dtype=self._dtype)
+        for entries, shift in self._parts:
+            runs = entries.runs[block.start : block.stop + 1], entries.starts, entries.slots
+            if len(self._widths) == 1:
+                kernels.gather(*runs, entries.partners[0], entries.weights, self._stack, shift, sums)
+            else:
+                kernels.gather_products(
+                    *runs, entries.partners, entries.weights, self._stack, self._offsets, self._widths, sums
+                )
         return sums

@@ -196,7 +196,12 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
     def _assumptions(self, of_bound: tuple[str, ...]) -> tuple[str, ...]:
         if self._held_out_evidence is None:
             return of_bound
-        return *of_bound[:2], "The held-out part was used once: neither the seed nor any setting was chosen by it."
+        return (
+            of_bound[0],
+            self._predictor.fixed_in_advance,
+            "The probability is also over the random split, and neither the seed nor a setting was chosen by its result.",
+            "The loss is that on observations outside the training part.",
+        )
 
     def _codes(self, table: pb.Table) -> list[Array]:
         """The positions of the table's ids among the model's."""
@@ -259,7 +264,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not self._path:
             raise pb.InputError("there was no search to plot, because the clusters and β were both given")
-        return path_figure(self.path_, self._predictor.quantity.removeprefix("expected "))
+        return path_figure(self.path_, self._predictor.quantity.removeprefix("expected ").split(",")[0])
 
 
 def _path_row(outcome: Outcome, chosen: Setting) -> dict[str, Any]:

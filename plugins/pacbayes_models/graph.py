@@ -17,10 +17,8 @@ from .pair_problem import PairProblem, SparsePairProblem
 from .problem import Problem
 from .rules import Predicting
 
-_FIXED_POSITIONS = (
-    "The weights of the pairs are independent, and which pairs were observed does not depend on them. The loss is that "
-    "on a fresh draw at those pairs or, if they are a uniform sample of all pairs, on all pairs."
-)
+_INDEPENDENT = "The weights of the pairs are independent, and which pairs were observed does not depend on them."
+_OVER_PAIRS = "The loss is that on a fresh draw at those pairs or, if they are a uniform sample of all pairs, on all."
 
 
 @dataclass(eq=False, repr=False)
@@ -68,10 +66,12 @@ class GraphClustering(Predicting):
         self.directed_ = bool(self.directed if stated else table.directed)
         if guessed := not stated and table.directed is None and table.layout != "long":
             self.directed_ = not graph_input.is_symmetric(table, weights)
-        if guessed and (self.communities or self._share):
+        if guessed and (self.directed_ or self.communities or self._share):
             self._conditions.append("whether the graph is directed was read off the data; say which it is")
         edges = graph_input.distinct_edges(table, weights, self.directed_)
         self.n_loops_, self.n_repeats_ = edges.loops, edges.repeats
+        if edges.repeats and not edges.only_mirrored and (weighted or self.communities):
+            self._conditions.append("repeated pairs were merged, so it is about the merged graph, not its listed rows")
         for notice in edges.notices():
             self._notify(notice)
         if self.communities:
@@ -127,7 +127,7 @@ class GraphClustering(Predicting):
         listed = table.take(~np.isnan(table.values) & (table.codes[0] != table.codes[1]))
         if not len(listed) and not zeros:
             raise pb.InputError("the graph has no observed pair of distinct nodes to fit; check the data")
-        bounded = not weighted or self.distance_scale is not None or not len(listed)
+        bounded = not weighted or self.distance_scale is not None
         scale = (0, 1) if self.scale is None and bounded else self.scale
         name = inputs.one_of("loss", self.loss, tuple(SCALE_LOSSES))
         loss = self._scale_loss(name, scale, self.levels, listed, zero=zeros)
@@ -146,7 +146,7 @@ class GraphClustering(Predicting):
         _, *others = super()._assumptions(of_bound)
         if self._predictor.best_rule == "density":
             return "The edges are i.i.d. draws of a pair of nodes, an undirected one in a random order.", *others
-        return _FIXED_POSITIONS, *others
+        return _INDEPENDENT, *([] if self._held_out_evidence else [_OVER_PAIRS]), *others
 
     @property
     def nodes_(self) -> Array:
@@ -164,9 +164,9 @@ class GraphClustering(Predicting):
         """Fit, and return the label of each node."""
         return self.fit(X, y).labels_
 
-    def predict(self, X: Any, rule: str | None = None) -> Array:
+    def predict(self, X: Any, rule: str | None = None, *, random_state: Any = None) -> Array:
         """For each row of two nodes: its weight, under a rule as for ratings, or its log-probability as an edge."""
-        return self._predict(inputs.listed(X), rule)
+        return self._predict(inputs.listed(X), rule, random_state)
 
     def _pairs(self, X: Any, y: Any) -> pb.Table:
         """New data as the rows to judge: the listed pairs of distinct nodes, each once."""

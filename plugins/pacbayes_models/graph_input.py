@@ -82,6 +82,8 @@ class Edges:
     weights: Array
     loops: int
     repeats: int
+    only_mirrored: bool
+    """Whether the repeats are just every pair's listing in the other direction."""
 
     def notices(self) -> list[str]:
         """What was left out or merged."""
@@ -97,4 +99,5 @@ def distinct_edges(table: pb.Table, weights: Array, directed: bool) -> Edges:
     ends = (tails, heads) if directed else (np.minimum(tails, heads), np.maximum(tails, heads))
     table = pb.Table(ids=table.ids, codes=tuple(column[proper] for column in ends))
     codes, sums, rows = inputs.summed_rows(table, weights[proper])
-    return Edges(codes, sums / rows, len(proper) - len(table), len(table) - len(rows))
+    mirrored = not directed and bool((rows == 2).all()) and 2 * np.count_nonzero(tails < heads) == len(table)
+    return Edges(codes, sums / rows, len(proper) - len(table), len(table) - len(rows), mirrored)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pacbayes_toolkit.authoring import kernel
@@ -13,48 +14,97 @@ from pacbayes_toolkit.authoring import kernel
 from .arrays import Array
 
 LANES = 8
+LOOK_AHEAD = 24  # Entries, for fetching rows early. The list of partners runs on this far past its end.
 _LEAST_LOGIT = -30.0  # Products of probabilities stay clear of the subnormal range, where arithmetic is slow.
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, weight: Any) -> Any:
-    """target[to : to+8] += weight·source[start : start+8]. LLVM leaves a loop this short unvectorised."""
+def _run_adder(lanes: int) -> Any:
+    """An intrinsic for target[to : to+lanes] += Σ weights[e]·source[partners[e]·stride + lane :], over a run of e.
+
+    The sum stays in vector registers, which LLVM does not manage by itself for rows this short.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(context.get_value_type(source.dtype), LANES)
+        _, to, _, lane, stride, _, _, first, last = arguments
+        vector, word = ir.VectorType(context.get_value_type(signature.args[0].dtype), lanes), ir.IntType(32)
 
-        def lanes(position: int) -> Any:
-            data = context.make_array(signature.args[position])(context, builder, arguments[position]).data
-            return builder.bitcast(builder.gep(data, [arguments[position + 1]]), vector.as_pointer())
+        def address(position: int, index: Any) -> Any:
+            array = context.make_array(signature.args[position])(context, builder, arguments[position])
+            return builder.gep(array.data, [index])
 
-        weights = ir.Constant(vector, ir.Undefined)
-        for lane in range(LANES):
-            weights = builder.insert_element(weights, arguments[4], ir.IntType(32)(lane))
-        scaled = builder.fmul(builder.load(lanes(2), align=4), weights)
-        builder.store(builder.fadd(builder.load(lanes(0), align=4), scaled), lanes(0), align=4)
+        def row_of(entry: Any) -> Any:
+            partner = builder.sext(builder.load(address(5, entry)), stride.type)
+            return address(2, builder.add(builder.mul(partner, stride), lane))
+
+        hint = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        prefetch = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
+        target = builder.bitcast(address(0, to), vector.as_pointer())
+        total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+        with cgutils.for_range_slice(builder, first, last, first.type(1)) as (entry, _):
+            coming = builder.bitcast(row_of(builder.add(entry, entry.type(LOOK_AHEAD))), cgutils.voidptr_t)
+            builder.call(prefetch, [coming, word(0), word(3), word(1)])
+            weight = context.cast(
+                builder, builder.load(address(6, entry)), signature.args[6].dtype, signature.args[0].dtype
+            )
+            weight = builder.insert_element(vector(None), weight, word(0))
+            weights = builder.shuffle_vector(weight, weight, ir.VectorType(word, lanes)(None))
+            row = builder.load(builder.bitcast(row_of(entry), vector.as_pointer()), align=4)
+            builder.store(builder.fadd(builder.load(total), builder.fmul(row, weights)), total)
+        builder.store(builder.load(total), target, align=4)
         return context.get_dummy_value()
 
-    return types.void(target, types.intp, source, types.intp, source.dtype), emit
+    def typed(
+        _: Any,
+        target: Any,
+        to: Any,
+        source: Any,
+        lane: Any,
+        stride: Any,
+        partners: Any,
+        weights: Any,
+        first: Any,
+        last: Any,
+    ) -> Any:
+        return types.void(
+            target, types.intp, source, types.intp, types.intp, partners, weights, types.intp, types.intp
+        ), emit
+
+    return intrinsic(typed)
+
+
+_add_8, _add_16, _add_24, _add_32 = map(_run_adder, (8, 16, 24, 32))
 
 
 @kernel
-def gather(starts: Array, partners: Array, slots: Array, weights: Array, source: Array, sums: Array) -> None:
-    """sums[x, slot] = Σ weight·source[partner] over x's entries. Rows are padded to a multiple of `LANES`."""
+def gather(
+    runs: Array, starts: Array, slots: Array, partners: Array, weights: Array, source: Array, shift: int, sums: Array
+) -> None:
+    """sums[x, shift + slot] += Σ weight·source[partner], for each of x's runs. Rows are whole multiples of `LANES`."""
     rows, features, width = sums.shape
-    target, flat = sums.reshape(-1), source.reshape(-1)
-    for x in range(rows):
-        target[x * features * width : (x + 1) * features * width] = 0
-        for lane in range(0, width, LANES):
-            for entry in range(np.uintp(starts[x]), np.uintp(starts[x + 1])):
-                to = (x * features + slots[entry]) * width + lane
-                _add_lanes(target, to, flat, partners[entry] * width + lane, weights[entry])
+    for lane in range(0, width, 32):
+        for x in range(rows):
+            for run in range(np.uintp(runs[x]), np.uintp(runs[x + 1])):
+                to, first, last = (
+                    (x * features + shift + slots[run]) * width + lane,
+                    starts[run],
+                    starts[run + np.uintp(1)],
+                )
+                if width - lane == 8:
+                    _add_8(sums, to, source, lane, width, partners, weights, first, last)
+                elif width - lane == 16:
+                    _add_16(sums, to, source, lane, width, partners, weights, first, last)
+                elif width - lane == 24:
+                    _add_24(sums, to, source, lane, width, partners, weights, first, last)
+                else:
+                    _add_32(sums, to, source, lane, width, partners, weights, first, last)
 
 
 @kernel
 def gather_products(
+    runs: Array,
     starts: Array,
-    partners: Array,
     slots: Array,
+    partners: Array,
     weights: Array,
     stack: Array,
     offsets: Array,
@@ -62,19 +112,21 @@ def gather_products(
     sums: Array,
 ) -> None:
     """Like `gather` for any number of partners, whose rows of `stack` form an outer product."""
-    sums[:] = 0
     product = np.empty(sums.shape[2], dtype=sums.dtype)
     for x in range(len(sums)):
-        for entry in range(starts[x], starts[x + 1]):
-            product[0], size = weights[entry], 1
-            for axis in range(len(widths) - 1, -1, -1):
-                row = stack[offsets[axis] + partners[axis, entry]]
-                for cluster in range(widths[axis] - 1, -1, -1):
-                    for cell in range(size):
-                        product[cluster * size + cell] = product[cell] * row[cluster]
-                size *= widths[axis]
-            for cell in range(size):
-                sums[x, slots[entry], cell] += product[cell]
+        for run in range(runs[x], runs[x + 1]):
+            total = sums[x, slots[run]]
+            for entry in range(starts[run], starts[run + 1]):
+                product[0], size = weights[entry], 1
+                for axis in range(len(widths) - 1, -1, -1):
+                    row = stack[offsets[axis] + partners[axis, entry]]
+                    for cluster in range(widths[axis] - 1, -1, -1):
+                        share, block = row[cluster], product[cluster * size :]
+                        for cell in range(size):
+                            block[cell] = product[cell] * share
+                    size *= widths[axis]
+                for cell in range(size):
+                    total[cell] += product[cell]
 
 
 @kernel
@@ -133,3 +185,51 @@ def add_level_masses(first: Array, rows: Array, rest: Array, levels: Array, mass
         for r in range(cells):
             for level in range(masses.shape[1]):
                 masses[t, level] += by_level[r, level] * rest[t, r]
+
+
+@kernel
+def _squared_distances(point: Array, centres: Array, distances: Array) -> None:
+    distances[:] = 0
+    for axis in range(len(point)):
+        coordinate, along = point[axis], centres[axis]
+        for centre in range(len(distances)):
+            distances[centre] += (coordinate - along[centre]) ** 2
+
+
+@kernel
+def seed_centres(coordinates: Array, draws: Array, chosen: Array) -> None:
+    """Greedy k-means++: of the points that each row of `draws` picks, choose the one that lowers the cost most."""
+    n = coordinates.shape[1]
+    nearest, tried, best = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.float32)
+    nearest[:], total = 1e9, 1e9 * n
+    for centre in range(len(draws)):
+        least = math.inf
+        for draw in draws[centre]:
+            point, left = 0, draw * total - nearest[0]
+            while left > 0 and point < n - 1:
+                point += 1
+                left -= nearest[point]
+            _squared_distances(coordinates[:, point], coordinates, tried)
+            cost = 0.0
+            for other in range(n):
+                tried[other] = min(tried[other], nearest[other])
+                cost += tried[other]
+            if cost < least:
+                least, chosen[centre], best, tried = cost, point, tried, best
+        nearest, best, total = best, nearest, least
+
+
+@kernel
+def add_to_nearest(closeness: Array, points: Array, sums: Array, sizes: Array) -> float:
+    """Add each point to the cluster that it is closest to, and return the sum of those closenesses."""
+    total = 0.0
+    for x in range(len(points)):
+        nearest, top = 0, closeness[x, 0]
+        for cluster in range(1, len(sizes)):
+            if closeness[x, cluster] > top:
+                nearest, top = cluster, closeness[x, cluster]
+        total += top
+        sizes[nearest] += 1
+        for axis in range(points.shape[1]):
+            sums[nearest, axis] += points[x, axis]
+    return total

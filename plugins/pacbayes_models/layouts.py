@@ -5,8 +5,10 @@ They work in single precision, which only decides where the search goes: evidenc
 A table T has the shape (features, m₁, …, m_d).
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol, TypeAlias
+from functools import partial
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -49,14 +51,17 @@ def best_response(scores: Array, mass: Array, out: Array) -> float:
     return float(np.log(totals).sum(dtype=float) - np.vdot(out, scores))
 
 
+def _parts(assignment: Array) -> Iterator[Array]:
+    """Runs of rows that are short enough to sum in single precision."""
+    return (assignment[start : start + 4096] for start in range(0, len(assignment), 4096))
+
+
 def _mass(assignment: Array) -> Array:
-    return np.asarray(np.ones(len(assignment), dtype=assignment.dtype) @ assignment, dtype=float)
+    return np.asarray(sum((np.ones(len(rows), rows.dtype) @ rows).astype(float) for rows in _parts(assignment)))
 
 
 def _entropy(assignment: Array) -> float:
-    logs = np.log(assignment + np.float32(1e-30))
-    logs *= assignment
-    return -float(logs.sum())
+    return -sum(float(np.vdot(rows, np.log(rows + np.float32(1e-30)))) for rows in _parts(assignment))
 
 
 def _information(mass: Array, entropy: float) -> float:
@@ -64,54 +69,69 @@ def _information(mass: Array, entropy: float) -> float:
 
 
 class Grid:
-    """Observations at positions `codes` of a grid with `sizes` ids on its axes."""
+    """Observations at positions `codes` of a grid with `sizes` ids on its axes.
 
-    def __init__(self, codes: Sequence[Array], sizes: Sequence[int], features: Features) -> None:
-        self.sizes, self.interpolated = tuple(sizes), features.rows is not None
-        self._codes, self._features = features.spread(codes), features
-        self._entries: dict[int, Entries] = {}
+    An axis is grouped on first use. `features` is called each time, as keeping its result would double the memory.
+    """
+
+    def __init__(self, codes: Sequence[Array], sizes: Sequence[int], features: Callable[[], Features]) -> None:
+        self.sizes, self._codes, self._features = tuple(sizes), codes, features
+        first = features()
+        self.width, self.interpolated = first.width, first.rows is not None
+        self._entries = {0: Entries.grouped(codes[0], sizes[0], codes[1:], first)}
+
+    def entries(self, axis: int) -> Entries:
+        """The observations, grouped by their ids on `axis`."""
+        if axis not in self._entries:
+            partners = [*self._codes[:axis], *self._codes[axis + 1 :]]
+            self._entries[axis] = Entries.grouped(self._codes[axis], self.sizes[axis], partners, self._features())
+        return self._entries[axis]
 
     def for_every_slot(self, scores: Array) -> Array:
         return scores
 
     def listed_sums(self, axis: int, sources: Sequence[Array]) -> Summer:
-        if axis not in self._entries:
-            partners = [*self._codes[:axis], *self._codes[axis + 1 :]]
-            self._entries[axis] = Entries.grouped(self._codes[axis], self.sizes[axis], partners, self._features)
-        return Summer(self._entries[axis], [*sources[:axis], *sources[axis + 1 :]], sources[axis].dtype.type)
+        others = [*sources[:axis], *sources[axis + 1 :]]
+        return Summer([(self.entries(axis), 0)], self.width, others, sources[axis].dtype.type)
 
     def table(self, assignments: Sequence[Array]) -> Array:
-        return self.step(list(assignments), 0)[0]
+        summer = self.listed_sums(0, assignments)
+        table = sum(assignments[0][block].T @ summer(block).reshape(-1, summer.row_size) for block in summer.blocks())
+        return self._unpadded(table, assignments, 0)
 
-    def step(
-        self, assignments: list[Array], axis: int, costs: Array | None = None, mass: Array | None = None
-    ) -> tuple[Array, float]:
-        """T and, given `costs`, the entropy after replacing the assignment of `axis` by its best response."""
-        summer, shape = self.listed_sums(axis, assignments), [each.shape[1] for each in assignments]
-        m, order = shape.pop(axis), [axis + 1, *(other for other in range(len(assignments) + 1) if other != axis + 1)]
-        table, entropy = np.zeros((m, summer.row_size)), 0.0
-        if costs is not None:
-            gains = padded(-costs.transpose(order).reshape(m, -1, summer.cells).astype(np.float32)).reshape(m, -1).T
-            mass = _mass(assignments[axis]) if mass is None else mass
-            assignments[axis] = np.empty_like(assignments[axis])
-        for block in summer.blocks():
-            sums = summer(block).reshape(-1, summer.row_size)
-            if costs is not None and mass is not None:
-                entropy += best_response(sums @ gains, mass, assignments[axis][block])
-            table += assignments[axis][block].T @ sums
-        cells = table.reshape(m, self._features.width, -1)[..., : summer.cells].reshape(m, -1, *shape)
-        return cells.transpose(np.argsort(order)), entropy
+    def _unpadded(self, table: Any, assignments: Sequence[Array], axis: int) -> Array:
+        """T, from a row of sums for each cluster of `axis`."""
+        shape = [each.shape[1] for each in assignments]
+        m = shape.pop(axis)
+        cells = table.reshape(m, self.width, -1)[..., : math.prod(shape)].reshape(m, self.width, *shape)
+        return np.moveaxis(cells, 0, axis + 1)
 
     def sweeps(self, assignments: Sequence[Array], costs: Costs) -> Sweeps:
-        current = [each.astype(np.float32) for each in assignments]
+        """The cells are chosen again once a sweep, from the sums of the axis with the fewest ids, which goes last."""
+        current = [each.astype(np.float32, copy=False) for each in assignments]
         masses, entropies = list(map(_mass, current)), list(map(_entropy, current))
-        table = self.table(current)
-        prices = costs(table)
+        table, order = (
+            self.table(current).astype(float),
+            sorted(range(len(current)), key=lambda axis: -self.sizes[axis]),
+        )
         while True:
-            yield list(current), float((table * prices).sum()) + sum(map(_information, masses, entropies))
-            for axis in range(len(current)):
-                table, entropies[axis] = self.step(current, axis, prices, masses[axis])
-                masses[axis], prices = _mass(current[axis]), costs(table)
+            prices = costs(table)
+            yield list(current), float(np.vdot(table, prices)) + sum(map(_information, masses, entropies))
+            for axis in order:
+                summer, m = self.listed_sums(axis, current), current[axis].shape[1]
+                gains = (
+                    padded(np.moveaxis(-prices, axis + 1, 0).astype(np.float32).reshape(m, -1, summer.cells))
+                    .reshape(m, -1)
+                    .T
+                )
+                moved, entropies[axis], rows = np.empty_like(current[axis]), 0.0, np.zeros((m, summer.row_size))
+                for block in summer.blocks():
+                    sums = summer(block).reshape(-1, summer.row_size)
+                    entropies[axis] += best_response(sums @ gains, masses[axis], moved[block])
+                    if axis == order[-1]:
+                        rows += moved[block].T @ sums
+                current[axis], masses[axis] = moved, _mass(moved)
+            table = self._unpadded(rows, current, order[-1])
 
 
 class Pairs:
@@ -122,58 +142,55 @@ class Pairs:
     """
 
     def __init__(
-        self, codes: Sequence[Array], nodes: int, features: Features, directed: bool, missing: Sequence[Array] = ()
+        self,
+        codes: Sequence[Array],
+        nodes: int,
+        features: Callable[[], Features],
+        directed: bool,
+        missing: Sequence[Array] = (),
     ) -> None:
         self.sizes: tuple[int, ...] = (nodes,)
-        self.interpolated, self._implicit = features.rows is not None, bool(missing)
-        gaps = len(missing[0]) if missing else 0
+        self._grids, self._implicit = [Grid(codes, (nodes, nodes), features)], bool(missing)
+        self.interpolated, self._features = self._grids[0].interpolated, self._grids[0].width
+        if missing and len(missing[0]):
+            self._grids.append(
+                Grid(missing, (nodes, nodes), partial(Features.one_hot, np.zeros(len(missing[0]), np.uint16), 1))
+            )
         # Missing pairs have a last slot, which costs nothing. A directed pair shows its head a second set of slots.
-        self._sides, self._features, self._width = 1 + directed, features.width, features.width + (gaps > 0)
-        tails, heads = ([ends, *missing[side : side + 1]] for side, ends in enumerate(features.spread(codes)))
-        slots = np.concatenate([features.slots, np.full(gaps, features.width, dtype=np.uint16)])
-        weights = np.concatenate([features.weights, np.ones(gaps, dtype=features.weights.dtype)])
-        slots = np.concatenate([slots, slots + np.uint16(self._width * directed)])
-        both = Features(slots, np.tile(weights, 2), self._sides * self._width)
-        self._entries = Entries.grouped(np.concatenate(tails + heads), nodes, [np.concatenate(heads + tails)], both)
+        self._sides, self._width = 1 + directed, sum(grid.width for grid in self._grids)
 
     def for_every_slot(self, scores: Array) -> Array:
         return np.tile(np.pad(scores, [(0, self._width - self._features), (0, 0)]), (self._sides, 1))
 
     def listed_sums(self, axis: int, sources: Sequence[Array]) -> Summer:
-        return Summer(self._entries, sources, sources[0].dtype.type)
+        parts = [
+            (grid.entries(end), end % self._sides * self._width + position * self._features)
+            for end in range(2)
+            for position, grid in enumerate(self._grids)
+        ]
+        return Summer(parts, self._sides * self._width, sources, sources[0].dtype.type)
 
     def table(self, assignments: Sequence[Array]) -> Array:
-        return self._survey(assignments[0], keep=False)[0]
+        (assignment,) = assignments
+        listed = np.concatenate([grid.table([assignment, assignment]) for grid in self._grids])
+        return self._completed(listed if self._sides == 2 else listed + listed.swapaxes(1, 2), assignment)
 
-    def _survey(self, assignment: Array, keep: bool) -> tuple[Array, list[tuple[slice, Array]]]:
-        """T, and if `keep` the sums of each block."""
-        summer, m = self.listed_sums(0, [assignment]), assignment.shape[1]
-        table, kept, mass = np.zeros((m, summer.row_size)), [], _mass(assignment).astype(assignment.dtype)
-        for block in summer.blocks():
-            sums = summer(block)
-            if self._implicit:
-                sides = sums.reshape(len(sums), self._sides, self._width, -1)[..., :m]
-                unlisted = (mass - assignment[block])[:, None] - sum(sides[:, :, slot] for slot in range(self._width))
-                sides[:, :, 0] += unlisted
-            sums = sums.reshape(len(sums), -1)
-            table += assignment[block].T @ sums
-            if keep:
-                kept.append((block, sums))
-        cells = np.maximum(table.reshape(m, self._sides, self._width, -1)[:, 0, : self._features, :m].swapaxes(0, 1), 0)
-        return cells if self._sides == 2 else (cells + cells.swapaxes(1, 2)) / 4, kept
+    def _completed(self, listed: Array, assignment: Array) -> Array:
+        """T, from the sums over the listed pairs, in which an undirected pair stands both ways."""
+        if self._implicit:
+            mass = _mass(assignment)
+            listed[0] += np.outer(mass, mass) - assignment.T @ assignment - listed.sum(axis=0)
+        cells = np.maximum(listed[: self._features], 0)
+        return np.asarray(cells if self._sides == 2 else (cells + cells.swapaxes(1, 2)) / 4)
 
     def sweeps(self, assignments: Sequence[Array], costs: Costs) -> Sweeps:
         """All nodes move at once, so a step that would raise F is halved. The sweeps end if none helps."""
-        current = assignments[0].astype(np.float32)
+        current = assignments[0].astype(np.float32, copy=False)
         objective, prices, sums = self._evaluate(current, _entropy(current), costs)
         step = 1.0
         while True:
             yield [current], objective
-            prices = np.pad(prices, [(0, self._width - self._features), (0, 0), (0, 0)])
-            sides = np.stack([prices, prices.swapaxes(1, 2)][: self._sides]).transpose(2, 0, 1, 3)
-            gains = padded(-sides.astype(np.float32)).reshape(len(sides), -1).T
-            target, mass = np.empty_like(current), _mass(current)
-            entropy = sum(best_response(rows @ gains, mass, target[block]) for block, rows in sums)
+            target, entropy = self._best_responses(current, prices, sums)
             while step > 0.01:
                 sums.clear()
                 moved = target if step == 1 else current + np.float32(step) * (target - current)
@@ -188,6 +205,32 @@ class Pairs:
     def _evaluate(
         self, assignment: Array, entropy: float, costs: Costs
     ) -> tuple[float, Array, list[tuple[slice, Array]]]:
-        table, sums = self._survey(assignment, keep=True)
+        """F, the prices of the best cells, and the sums of each block."""
+        summer, m = self.listed_sums(0, [assignment]), assignment.shape[1]
+        listed, kept = np.zeros((m, summer.row_size)), []
+        for block in summer.blocks():
+            kept.append((block, summer(block).reshape(-1, summer.row_size)))
+            listed += assignment[block].T @ kept[-1][1]
+        table = self._completed(listed.reshape(m, self._sides, self._width, -1)[:, 0, :, :m].swapaxes(0, 1), assignment)
         prices = costs(table)
-        return float((table * prices).sum()) + _information(_mass(assignment), entropy), prices, sums
+        return float(np.vdot(table, prices)) + _information(_mass(assignment), entropy), prices, kept
+
+    def _best_responses(self, current: Array, prices: Array, sums: list[tuple[slice, Array]]) -> tuple[Array, float]:
+        prices = np.pad(prices, [(0, self._width - self._features), (0, 0), (0, 0)])
+        sides, mass = np.stack([prices, prices.swapaxes(1, 2)][: self._sides]), _mass(current)
+        # Every other node is charged as an unlisted pair, and a listed one then pays the difference.
+        unlisted = sides[:, :1] * self._implicit
+        gains = padded((unlisted - sides).transpose(2, 0, 1, 3).astype(np.float32)).reshape(len(mass), -1).T
+        charge = unlisted.sum(axis=(0, 1))
+        target, entropy, own, everyone = (
+            np.empty_like(current),
+            0.0,
+            charge.T.astype(np.float32),
+            (charge @ mass).astype(np.float32),
+        )
+        for block, rows in sums:
+            scores = rows @ gains
+            if self._implicit:
+                scores += current[block] @ own - everyone
+            entropy += best_response(scores, mass, target[block])
+        return target, entropy

@@ -86,11 +86,11 @@ class LevelPredictor(Predictor):
                 kernels.add_level_masses(member.assignments[0], first[chosen], rest, table, masses)
             yield chosen, masses / masses.sum(axis=1, keepdims=True)
 
-    def predict(self, codes: Sequence[Array], rule: str, rng: np.random.Generator | None = None) -> Array:
-        """Values on the scale, or positions of categories. The Gibbs rule needs `rng`."""
+    def predict(self, codes: Sequence[Array], rule: str, draws: Array | None = None) -> Array:
+        """Values on the scale, or positions of categories. The Gibbs rule needs uniform `draws`."""
         if rule == "mean":
             return self.expectation(codes, self.loss.levels)
-        thresholds = np.full(len(codes[0]), 0.5) if rule != "gibbs" or rng is None else rng.random(len(codes[0]))
+        thresholds = np.full(len(codes[0]), 0.5) if draws is None else draws
         picked = np.empty(len(thresholds), dtype=np.intp)
         for chosen, masses in self.distributions(codes):
             if rule == "vote":

@@ -1,9 +1,9 @@
 """Predicting a value at each position of a grid."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -68,20 +68,22 @@ class LevelProblem(Problem):
 
     @cached_property
     def layout(self) -> Layout:
-        return self._layout_of(self.loss.features(self.observed))
+        return self._layout_of(partial(self.loss.features, self.observed))
 
     @cached_property
     def _exact(self) -> tuple[Layout, Array]:
         """The layout that evidence is summed on, and the value that each of its features stands for."""
         if not self.layout.interpolated:
             return self.layout, self.loss.knots()
-        features, values = self._fine_features()
-        return self._layout_of(features), values
+        return self._layout_of(self._only_fine_features), self._fine_features()[1]
+
+    def _only_fine_features(self) -> Features:
+        return self._fine_features()[0]
 
     def _fine_features(self) -> tuple[Features, Array]:
         return self.loss.fine_features(self.observed)
 
-    def _layout_of(self, features: Features) -> Layout:
+    def _layout_of(self, features: Callable[[], Features]) -> Layout:
         return Grid(*self._compact, features)
 
     def _judged(self, assignments: Sequence[Array]) -> tuple[Array, Array, Array]:
@@ -123,25 +125,25 @@ class LevelProblem(Problem):
     def _spectrum(self) -> starts.Spectrum:
         return starts.Spectrum(self.layout, self.totals, self._directions, rounds=4)
 
-    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> list[list[Array]]:
+    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Array]]:
         """Soft quantiles of the biases; k-means on biases and a few singular vectors; k-means on more vectors."""
         cells = math.prod(clusters) ** (len(self.shape) / len(clusters))
         shrink = min(1.0, max(400, self.n / _FEWEST_PER_CELL) / cells) ** (1 / len(self.shape))
-        rank, found = rng.integers(3, 6) if diverse else 4, []
-        for axis, (m, vectors) in enumerate(zip(clusters, self._spectrum.vectors(min(*clusters, 32)), strict=True)):
-            bias, fewer = self._biases(axis), max(min(m, 2), round(m * shrink))
-            bias = bias / (math.sqrt(bias.var(axis=0).sum()) + 1e-12)
-            mixed = np.hstack([bias, starts.on_sphere(vectors[:, 1:rank])])
-            if diverse:
-                mixed += 0.1 * rng.standard_normal(mixed.shape)
-            found.append(
-                [
-                    starts.soft_quantiles(mixed[:, 0], m, width=0.05),
-                    starts.soft_k_means(mixed, fewer, 2.0, rng),
-                    starts.soft_k_means(vectors[:, : max(2, min(clusters))], fewer, 1.0, rng),
-                ]
+        rank, spectrum = rng.integers(3, 6) if diverse else 4, self._spectrum.vectors(min(*clusters, 32))
+        fewer, mixed = [max(min(m, 2), round(m * shrink)) for m in clusters], []
+        for axis, vectors in enumerate(spectrum):
+            bias = self._biases(axis)
+            points = np.hstack(
+                [bias / (math.sqrt(bias.var(axis=0).sum()) + 1e-12), starts.on_sphere(vectors[:, 1:rank])],
+                dtype=np.float32,
             )
-        return [list(start) for start in zip(*found, strict=True)]
+            mixed.append(points + 0.1 * rng.standard_normal(points.shape, dtype=np.float32) if diverse else points)
+        yield [starts.soft_quantiles(points[:, 0], m, width=0.05) for points, m in zip(mixed, clusters, strict=True)]
+        yield [starts.soft_k_means(points, m, 2.0, rng) for points, m in zip(mixed, fewer, strict=True)]
+        yield [
+            starts.soft_k_means(each[:, : max(2, min(clusters))], m, 1.0, rng)
+            for each, m in zip(spectrum, fewer, strict=True)
+        ]
 
     def merged(self, assignments: list[Array]) -> list[Array]:
         cells = self.loss.best(self.layout.table([each.astype(np.float32) for each in assignments]))

@@ -20,10 +20,6 @@ _MOST_EXACT_VALUES = 128
 _ON_A_KNOT = 1e-13  # Only rounding, such as that of 0.3 on a grid of tenths, is this close.
 
 
-def _one_hot(slots: Array, width: int) -> Features:
-    return Features(slots.astype(np.uint16), np.ones(len(slots), dtype=np.float32), width)
-
-
 def _interpolated(unit: Array, knots: int, dtype: type) -> Features:
     """Each value as a mixture of the two nearest of equally spaced knots, with the same mean."""
     position = unit * (knots - 1)
@@ -31,7 +27,7 @@ def _interpolated(unit: Array, knots: int, dtype: type) -> Features:
     position -= below
     between = np.flatnonzero(position > _ON_A_KNOT).astype(np.int32)
     if not len(between):
-        return _one_hot(below, knots)
+        return Features.one_hot(below, knots)
     weights: Array = np.ones(len(unit) + len(between), dtype=dtype)
     weights[between], weights[len(unit) :] = 1 - position[between], position[between]
     slots = np.concatenate([below, below[between] + 1], dtype=np.uint16, casting="unsafe")
@@ -113,7 +109,7 @@ class ScaleLoss(Loss):
         if len(pd.unique(observed[:10_000])) <= _MOST_EXACT_VALUES:
             slots, distinct = pd.factorize(observed)
             if len(distinct) <= _MOST_EXACT_VALUES:
-                return _one_hot(slots, len(distinct)), distinct
+                return Features.one_hot(slots, len(distinct)), distinct
         steps = min(self.count - 1, 256)
         knots = steps * math.ceil(_MOST_EXACT_VALUES / steps) + 1
         return _interpolated(self._unit_values(observed), knots, np.float64), np.linspace(self.low, self.high, knots)
@@ -213,7 +209,7 @@ class CategoryLoss(Loss):
         return np.asarray(self.matrix[observed, predicted])
 
     def features(self, observed: Array) -> Features:
-        return _one_hot(observed, len(self.matrix))
+        return Features.one_hot(observed, len(self.matrix))
 
     def feature_losses(self) -> Array:
         return np.asarray((self.matrix - self.least) / (self.worst - self.least))

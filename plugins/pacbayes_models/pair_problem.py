@@ -1,6 +1,6 @@
 """Predicting the weight of each pair of distinct nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -30,7 +30,7 @@ class PairProblem(LevelProblem):
     def seen(self) -> list[Array]:
         return 2 * [np.bincount(np.concatenate(self.codes), minlength=self.shape[0]) > 0]
 
-    def _layout_of(self, features: Features) -> Layout:
+    def _layout_of(self, features: Callable[[], Features]) -> Layout:
         codes, (nodes, _) = self._compact
         return Pairs(codes, nodes, features, self.directed)
 
@@ -62,7 +62,7 @@ class SparsePairProblem(PairProblem):
         features, values = super()._fine_features()
         return replace(features, slots=features.slots + np.uint16(1), width=features.width + 1), np.append(0.0, values)
 
-    def _layout_of(self, features: Features) -> Layout:
+    def _layout_of(self, features: Callable[[], Features]) -> Layout:
         return Pairs(self.codes, self.shape[0], features, self.directed, missing=self._ends(self.missing))
 
     @cached_property

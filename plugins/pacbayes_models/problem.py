@@ -1,7 +1,6 @@
 """What the three models share: observations to fit, and the predictor that comes of a fit."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -23,6 +22,7 @@ class Predictor:
 
     members: Sequence[Any]
     quantity: str
+    fixed_in_advance = "The scale, the loss and δ were fixed before the data were seen."
     rules: tuple[str, ...]
     best_rule: str
 
@@ -91,7 +91,7 @@ class Problem:
         """What each entry of T costs at β = 1, under the best choice for each cell."""
         raise NotImplementedError
 
-    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> list[list[Array]]:
+    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Array]]:
         """Assignments to descend from. `diverse` ones differ from seed to seed, as a mixture needs."""
         raise NotImplementedError
 
@@ -133,22 +133,23 @@ class Problem:
         if max(clusters) == 1:
             return Descent([np.ones((size, 1)) for size in self.layout.sizes], [], True)
 
-        def begun(start: list[Array]) -> tuple[list[tuple[list[Array], float]], Any]:
-            sweeps = self.layout.sweeps(start, lambda table: beta * self.costs(table))
-            return list(itertools.islice(sweeps, 1 + min(_RACE, stop.sweeps))), sweeps
+        def followed(start: list[Array], objective: list[float], sweeps: int) -> Descent:
+            steps = self.layout.sweeps(start, lambda table: beta * self.costs(table))
+            assignments, value = next(steps)
+            objective, least_gain = objective or [value], stop.tolerance * sum(self.layout.sizes)
+            while len(objective) <= sweeps:
+                moved, value = next(steps, (assignments, np.inf))
+                if (gain := objective[-1] - value) <= 0:  # Only rounding can make it negative.
+                    return Descent(assignments, objective, True)
+                assignments, objective = moved, [*objective, value]
+                # A gain that is small but growing is the way off a saddle, not the end.
+                if len(objective) > 2 and gain <= min(least_gain, objective[-3] - objective[-2]):
+                    return Descent(assignments, objective, True)
+            return Descent(assignments, objective, False)
 
-        opening, sweeps = min(map(begun, self.starts(clusters, rng, diverse)), key=lambda run: run[0][-1][1])
-        (assignments, value), least_gain = opening.pop(0), stop.tolerance * sum(self.layout.sizes)
-        objective, gain = [value], np.inf
-        for moved, value in itertools.islice(itertools.chain(_drained(opening), sweeps), stop.sweeps):
-            # A gain that is small but growing is the way off a saddle, not the end.
-            gain, before = objective[-1] - value, gain
-            if gain >= 0:  # Only rounding can make it negative.
-                assignments = moved
-                objective.append(value)
-            if gain <= 0 or (gain <= least_gain and gain < before < np.inf):
-                return Descent(assignments, objective, True)
-        return Descent(assignments, objective, len(objective) <= stop.sweeps)
+        raced = (followed(start, [], min(_RACE, stop.sweeps)) for start in self.starts(clusters, rng, diverse))
+        best = min(raced, key=lambda descent: descent.objective[-1])
+        return best if best.converged else followed(best.assignments, best.objective, stop.sweeps)
 
     def tidied(self, assignments: Sequence[Array]) -> list[Array]:
         """In double precision, largest cluster first, without the clusters that are no id's most likely one."""
@@ -161,12 +162,6 @@ class Stop:
 
     sweeps: int
     tolerance: float
-
-
-def _drained(items: list[Any]) -> Any:
-    """Yield the items and forget them, since each holds a full set of assignments."""
-    while items:
-        yield items.pop(0)
 
 
 def _occupied(assignment: Array) -> Array:

@@ -130,13 +130,14 @@ class RatingCoclustering(Predicting):
             raise pb.InputError("folding ids in changed the predictor, so it has no certificate; refit to get one")
         return super().certificate(delta)
 
-    def predict(self, X: Any, rule: str | None = None) -> Array:
+    def predict(self, X: Any, rule: str | None = None, *, random_state: Any = None) -> Array:
         """A prediction for each row of ids, by default under a rule that the certificate covers.
 
-        `rule` is "gibbs" (a draw, fixed by the seed), "mean" or "median" for numbers, and "gibbs" or "vote" for
-        labels. An unknown id gets the prior's clusters.
+        `rule` is "gibbs", "mean" or "median" for numbers, and "gibbs" or "vote" for labels. An unknown id gets the
+        prior's clusters. A Gibbs draw is fixed by the row's ids and by `random_state`, or else the model's seed; the
+        certificate is about its average over seeds.
         """
-        return self._predict(inputs.listed(X), rule)
+        return self._predict(inputs.listed(X), rule, random_state)
 
     def predict_proba(self, X: Any) -> Array:
         """For each row of ids, the Gibbs rule's probability of predicting each of `levels_`."""

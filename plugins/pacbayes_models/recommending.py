@@ -64,12 +64,12 @@ def folded_in(model: "RatingCoclustering", table: pb.Table, axis: int) -> tuple[
     partners = [
         rows % len(predictor.members[0].assignments[other]) for rows, other in zip(partners, others, strict=True)
     ]
-    entries = Entries.grouped(features.spread([own])[0], len(new_ids), features.spread(partners), features)
+    entries = Entries.grouped(own, len(new_ids), partners, features)
     weight = model.beta_ * predictor.loss.weight(model.baselines_["constant"])
     members = []
     for member in predictor.members:
         assignments = list(member.assignments)
-        summer = Summer(entries, [assignments[other] for other in others], np.float64)
+        summer = Summer([(entries, 0)], features.width, [assignments[other] for other in others], np.float64)
         sums = summer(slice(0, len(new_ids)))[:, :, : summer.cells].reshape(len(new_ids), -1)
         costs = np.moveaxis(predictor.loss.costs_at(member.cells), axis + 1, 0).reshape(member.cells.shape[axis], -1)
         seen, prior = assignments[axis][:-1], assignments[axis][-1]

@@ -62,12 +62,13 @@ class Predicting(Coclustering):
         check_is_fitted(self)
         return str(inputs.one_of("rule", rule or self.rule_, self._predictor.rules))
 
-    def _predict(self, table: pb.Table, rule: str | None) -> Array:
+    def _predict(self, table: pb.Table, rule: str | None, random_state: Any = None) -> Array:
         rule, codes, predictor = self._rule(rule), self._codes(table), self._predictor
         if isinstance(predictor, DensityPredictor):
             return predictor.log_probability(codes)
         assert isinstance(predictor, LevelPredictor)
-        predictions = predictor.predict(codes, rule, np.random.default_rng([self._seed, 3]))
+        rng = np.random.default_rng([self._seed, 3] if random_state is None else random_state)
+        predictions = predictor.predict(codes, rule, _draws(table, rng) if rule == "gibbs" else None)
         return predictions if self._categories is None else self._categories[predictions]
 
     def _distribution(self, table: pb.Table) -> tuple[Array, Array]:
@@ -109,6 +110,17 @@ class Predicting(Coclustering):
 
     def _score(self, table: pb.Table) -> float:
         return -float(next(iter(self._evaluate(table, self._rule(None)).values())))
+
+
+def _draws(table: pb.Table, rng: np.random.Generator) -> Array:
+    """A uniform number for each row, from its ids. By position alone, every call with one row would get the same."""
+    mixed = np.full(len(table), rng.integers(2**63), dtype=np.uint64)
+    for ids, codes in zip(table.ids, table.codes, strict=True):
+        mixed = pd.util.hash_array(
+            mixed + pd.util.hash_array(np.array(list(map(ascii, map(str, ids))), dtype=object))[codes]
+        )
+    earlier = pd.Series(mixed).groupby(mixed).cumcount().to_numpy(np.uint64)
+    return np.asarray((pd.util.hash_array(mixed + earlier) >> np.uint64(11)) / 2.0**53)
 
 
 def counts_of(table: pb.Table) -> Array:

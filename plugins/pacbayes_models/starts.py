@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
+from . import kernels
 from .arrays import Array
 from .entries import padded_width
 from .layouts import Layout
@@ -75,29 +76,24 @@ def soft_quantiles(scores: Array, clusters: int, width: float) -> Array:
 
 def soft_k_means(points: Array, clusters: int, softness: float, rng: Generator) -> Array:
     """k-means from greedy k-means++ seeds. `softness` is the temperature, in mean squared distances to a centre."""
-    points = np.ascontiguousarray(points, dtype=np.float32)
+    points = np.hstack(
+        [points / (np.abs(points).max() + 1e-20), np.ones((len(points), 1))], dtype=np.float32
+    )  # The 1 carries each centre's norm.
     sample = points if len(points) <= _SAMPLE else points[rng.choice(len(points), _SAMPLE, replace=False)]
-    norms = np.einsum("ik,ik->i", sample, sample)
-    centres, nearest = np.empty((clusters, points.shape[1]), dtype=np.float32), np.full(len(sample), 1e9, np.float32)
-    for cluster in range(clusters):
-        ladder = np.cumsum(nearest + 1e-20, dtype=float)
-        tried = np.searchsorted(ladder, rng.random(4) * ladder[-1])
-        distances = np.clip(norms[tried, None] + norms - 2 * sample[tried] @ sample.T, 0, nearest)
-        best = distances.sum(axis=1).argmin()
-        centres[cluster], nearest = sample[tried[best]], distances[best]
-
-    def closeness(rows: Array) -> Array:
-        return np.asarray(rows @ (2 * centres.T) - np.einsum("ck,ck->c", centres, centres))
-
-    for _ in range(6):
-        members = np.eye(clusters, dtype=np.float32)[closeness(sample).argmax(axis=1)]
-        centres = (members.T @ sample + 1e-3 * centres) / (members.sum(axis=0)[:, None] + 1e-3)
-    spread = max(float(norms.mean() - np.vdot(members, closeness(sample)) / len(sample)), 1e-4 * norms.mean(), 1e-20)
-    return _softmax(closeness(points) / np.float32(softness * spread))
+    seeds = np.zeros(clusters, dtype=np.intp)
+    kernels.seed_centres(np.ascontiguousarray(sample[:, :-1].T), rng.random((clusters, 4)), seeds)
+    centres, square = sample[seeds], float(np.vdot(sample, sample)) / len(sample) - 1
+    for _ in range(7):
+        planes = 2 * centres
+        planes[:, -1] = 1 - np.einsum("ck,ck->c", centres, centres)
+        sums, sizes = 1e-3 * centres, np.full(clusters, 1e-3, dtype=np.float32)
+        closeness = kernels.add_to_nearest(sample @ planes.T, sample, sums, sizes) / len(sample)
+        centres = sums / sizes[:, None]
+    spread = max(square - closeness, 1e-4 * square, 1e-6)
+    return _softmax(points @ (planes.T / np.float32(softness * spread)))
 
 
 def _softmax(scores: Array) -> Array:
-    scores -= scores.max(axis=1, keepdims=True)
-    weights = np.exp(np.maximum(scores, -30, out=scores), out=scores)
-    weights /= weights.sum(axis=1, keepdims=True)
-    return np.asarray(weights)
+    kernels.shift_logits(scores, np.zeros(scores.shape[1], dtype=np.float32))
+    kernels.normalise(np.exp(scores, out=scores), scores @ np.ones(scores.shape[1], dtype=np.float32))
+    return scores
