@@ -19,7 +19,8 @@ _SUM_TOLERANCE = 1e-6  # Lets single-precision probabilities through.
 def numbers(name: str, value: Numbers, low: float = -math.inf, high: float = math.inf, remedy: str = "") -> Array:
     """A read-only float copy of `value`, which must lie in [low, high]."""
     try:
-        array = np.array(value, dtype=float)
+        frozen = type(value) is np.ndarray and value.base is None and not value.flags.writeable
+        array = np.array(value, dtype=float, copy=None if frozen else True)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be numeric and rectangular, but is {value!r:.60}") from None
     if array.size and not (low <= array.min() and array.max() <= high):

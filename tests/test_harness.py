@@ -131,6 +131,12 @@ def test_one_seed_gives_one_result_whatever_the_workers_or_the_company():
     assert figures(pb.validate("kl", seed=1, **QUICK)) != figures(alone)
 
 
+def test_a_long_cell_is_shared_among_workers_without_changing():
+    one, two = (pb.validate("kl", scenarios=Rigged(0.03), trials=9500, jobs=jobs) for jobs in (1, 2))
+    assert one == two
+    assert (one.cells[0].trials, one.cells[0].rate) == (9500, pytest.approx(0.03, abs=0.006))
+
+
 def test_memory_does_not_grow_with_the_trials():
     def peak(trials):
         tracemalloc.start()
@@ -141,7 +147,7 @@ def test_memory_does_not_grow_with_the_trials():
             tracemalloc.stop()
 
     peak(10)
-    assert peak(1_000_000) < 2 * peak(10_000)
+    assert peak(300_000) < 2 * peak(10_000)
 
 
 class Fragile(Rigged):

@@ -171,7 +171,7 @@ def sweeps(options):
 def workers(options):
     train, _ = movielens(options)
     work = {
-        "A long campaign": lambda jobs: pb.validate(["kl", "klinf", "density"], trials=6000, jobs=jobs),
+        "A long campaign": lambda jobs: pb.validate(["kl", "density"], trials=8000, deltas=[0.05], jobs=jobs),
         "A model search": lambda jobs: RatingCoclustering(scale=(1, 5), select="validation", n_jobs=jobs).fit(
             train[:, :2], train[:, 2]
         ),

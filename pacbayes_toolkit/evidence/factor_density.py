@@ -40,7 +40,7 @@ class FactorDensity:
         return cls(
             smoothed(cells[np.ix_(*occupied)], gammas[0]),
             tuple(smoothed(marginal, gamma) for marginal, gamma in zip(marginals, gammas[1:], strict=True)),
-            tuple(assignment[:, kept] for assignment, kept in zip(assignments, occupied, strict=True)),
+            tuple(rows if kept.all() else rows[:, kept] for rows, kept in zip(assignments, occupied, strict=True)),
             tuple(map(float, gammas)),
         )
 

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from ..text import counted
 from . import checkpoints
 from .exact import ExactScenario, search
 from .report import Report
-from .sampling import sample
+from .sampling import pieces, sample
 from .tally import Tally
 from .verdicts import cells_of, summarise
 
@@ -57,9 +58,11 @@ def validate(
         _restore(tasks, checkpoints.Checkpoints(make_folder(out) / "cells"))
     # The costliest go first, so that no worker is left with one at the end.
     pending = sorted((task for task in tasks if task.pending()), key=lambda task: -task.scenario.cost)
-    results = run_tasks([task.call() for task in pending], jobs=jobs, scheduler=scheduler)
-    for position, tallies in tracked(results, len(pending), "Validating", progress):
-        pending[position].record(tallies)
+    calls = [(task, number, call) for task in pending for number, call in enumerate(task.calls())]
+    results = run_tasks([call for *_, call in calls], jobs=jobs, scheduler=scheduler)
+    for position, tallies in tracked(results, len(calls), "Validating", progress):
+        task, number, _ = calls[position]
+        task.record(number, tallies)
     cells = cells_of([entry for task in tasks for entry in task.entries()])
     report = Report(
         summaries={bound.name: summarise(bound, cells, trials, seed) for bound in chosen},
@@ -93,18 +96,25 @@ class _Task:
     trials: int
     seed: int
     tallies: dict[str, list[Tally]] = field(default_factory=dict)
+    finished: dict[int, list[Tally]] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
 
     def pending(self) -> list[Bound]:
         return [bound for bound in self.bounds if bound.name not in self.tallies]
 
-    def call(self) -> partial[list[Tally]]:
+    def calls(self) -> list[partial[list[Tally]]]:
         pairs = [(bound, delta) for bound in self.pending() for delta in self.deltas]
         if isinstance(self.scenario, ExactScenario):
-            return partial(search, self.scenario, self.scenario.cases[self.position], pairs)
-        return partial(sample, self.scenario, self.position, pairs, self.trials, self.seed)
+            return [partial(search, self.scenario, self.scenario.cases[self.position], pairs)]
+        settings = self.scenario, self.position, pairs, self.trials, self.seed
+        return [partial(sample, *settings, piece) for piece in pieces(self.trials)]
 
-    def record(self, tallies: list[Tally]) -> None:
+    def record(self, number: int, piece: list[Tally]) -> None:
+        self.finished[number] = piece
+        if len(self.finished) < len(self.calls()):
+            return
+        # Added in their order, not as they finished, so that the rounding does not depend on the workers.
+        tallies = [reduce(add, parts) for parts in zip(*map(self.finished.pop, sorted(self.finished)), strict=True)]
         for start, bound in zip(range(0, len(tallies), len(self.deltas)), self.pending(), strict=True):
             self.tallies[bound.name] = tallies[start : start + len(self.deltas)]
             if self.files:

@@ -13,18 +13,25 @@ from ..pricing import claim
 from ..scenario import Scenario
 from .tally import Tally, judge
 
-_BLOCK = 2000  # Trials at a time, so that memory does not grow with their number.
+_BLOCK = 1000  # Trials at a time, so that memory does not grow with their number.
+_MOST_PIECES = 8
+
+
+def pieces(trials: int) -> list[range]:
+    """The blocks of trials, in a few pieces that workers can share. They depend on `trials` alone."""
+    blocks = -(-trials // _BLOCK)
+    return [range(first, blocks, _MOST_PIECES) for first in range(min(blocks, _MOST_PIECES))]
 
 
 def sample(
-    scenario: Scenario, position: int, checks: Sequence[tuple[Bound, float]], trials: int, seed: int
+    scenario: Scenario, position: int, checks: Sequence[tuple[Bound, float]], trials: int, seed: int, piece: range
 ) -> list[Tally]:
     """A tally for each (bound, δ) on the case at `position`. The samples do not depend on the bounds."""
     tallies = [Tally() for _ in checks]
     case, stream = scenario.cases[position], (zlib.crc32(scenario.name.encode()), position)
-    for block, start in enumerate(range(0, trials, _BLOCK)):
+    for block in piece:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*stream, block)))
-        size = min(_BLOCK, trials - start)
+        size = min(_BLOCK, trials - block * _BLOCK)
         failed, slack = np.zeros((len(checks), size), dtype=bool), np.full((len(checks), size), np.nan)
         try:
             for trial, evidence, truth in _rounds(scenario, case, rng, size):

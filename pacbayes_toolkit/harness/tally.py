@@ -28,6 +28,11 @@ class Tally:
     rate: float | None = None
     counterexample: str | None = None
 
+    def __add__(self, other: "Tally") -> "Tally":
+        totals = {name: vars(self)[name] + vars(other)[name] for name in ("trials", "violations", "judged", "slack")}
+        informative = self.informative or other.informative
+        return Tally(**totals, informative=informative, n=max(self.n, other.n), error=self.error or other.error)
+
     def fail(self, culprit: str, error: BaseException | str) -> None:
         """Keep the first thing that went wrong."""
         cause = error if isinstance(error, str) else f"raised {describe_exception(error)}"

@@ -124,14 +124,18 @@ class Table:
 
 def as_text(ids: Array) -> Array:
     """Ids as strings. A whole float loses its point, since a missing value elsewhere is what made it a float."""
+    if pd.api.types.infer_dtype(ids, skipna=False) == "string":
+        return ids.astype(object, copy=False)
     whole = (int(id_) if isinstance(id_, float | np.floating) and id_.is_integer() else id_ for id_ in ids.tolist())
     return np.array([str(id_) for id_ in whole], dtype=object)
 
 
 def text_order(text: Array) -> Array:
     """The order that puts whole numbers first, by size, and then all other text."""
-    keys = [(0, len(id_), id_) if id_.isdigit() else (1, 0, id_) for id_ in text]
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
+    ids = text.tolist()
+    order = np.array(sorted(range(len(ids)), key=ids.__getitem__), dtype=np.intp)
+    digits = np.fromiter((len(id_) if id_.isdigit() else 2**30 for id_ in ids), dtype=np.int32, count=len(ids))
+    return order[np.argsort(digits[order], kind="stable")]
 
 
 def _encoded(column: Any) -> tuple[Array, Array]:

@@ -7,6 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from pacbayes_toolkit.authoring import blocks
+
 from . import kernels
 from .arrays import Array
 
@@ -61,24 +63,22 @@ class Entries:
     @classmethod
     def grouped(cls, own: Array, size: int, partners: Sequence[Array], features: Features) -> Self:
         """Group by the ids `own`. `partners` holds each observation's ids on the other axes."""
-        order = kernels.group(features.slots, features.width)[0]
-        by_id, firsts = kernels.group(own[order if features.rows is None else features.rows[order]], size)
-        order = order[by_id]
-        del by_id
-        slots, opens_run = features.slots[order], np.ones(len(order) + 1, dtype=bool)
+        keys = own if features.rows is None else own[features.rows]
+        # Sorting by slot as well takes a counter for each, which pays only where the runs will be long.
+        stride = features.width if size * features.width <= 2 * len(keys) else 1
+        order, firsts = kernels.group(keys * np.int32(stride) + features.slots if stride > 1 else keys, size * stride)
+        del keys
+        firsts, slots, opens_run = firsts[::stride], features.slots.take(order), np.ones(len(order) + 1, dtype=bool)
         np.not_equal(slots[1:], slots[:-1], out=opens_run[1:-1])
         opens_run[firsts] = True
         starts = np.flatnonzero(opens_run).astype(np.int32)
         others = np.zeros((len(partners), len(order) + kernels.LOOK_AHEAD), dtype=np.int32)
-        for row, column in zip(others, partners, strict=True):
-            row[: len(order)] = column[order if features.rows is None else features.rows[order]]
-        return cls(
-            np.searchsorted(starts, firsts).astype(np.int32),
-            starts,
-            slots[starts[:-1]],
-            others,
-            features.weights[order],
-        )
+        for block in blocks(len(order), 8):
+            rows = order[block] if features.rows is None else features.rows.take(order[block])
+            for row, column in zip(others, partners, strict=True):
+                row[: len(order)][block] = column.take(rows)
+        weights = features.weights.take(order)
+        return cls(np.searchsorted(starts, firsts).astype(np.int32), starts, slots[starts[:-1]], others, weights)
 
 
 class Summer:

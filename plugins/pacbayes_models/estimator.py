@@ -50,7 +50,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
     holdout: float | None = None
     members: int = 1
     max_iter: int = 300
-    tol: float = 1e-3
+    tol: float = 3e-3
     random_state: Any = 0
     n_jobs: int | None = None
     scheduler: str | None = None

@@ -81,6 +81,7 @@ class GraphClustering(Predicting):
         if not problem.n:
             raise pb.InputError("the graph has no observed pair of distinct nodes to fit; check the data")
         del edges, weights
+        table = table.take(np.zeros(0, dtype=int))  # Only its ids are needed now.
         self._fit_problem(problem, table, 1, cluster_labels)
         return self
 

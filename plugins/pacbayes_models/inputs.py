@@ -75,22 +75,35 @@ def matrix(X: Any) -> pb.Table:
 
 def sorted_rows(table: pb.Table) -> tuple[pb.Table, Array]:
     """The rows in order of their ids, so that file order changes nothing, and which are the last at their position."""
+    table, (last, in_order) = replace(table, lines=None), _compared_with_next(table)
+    if in_order:
+        return table, last
     order = None
     for codes, size in reversed(list(zip(table.codes, table.shape, strict=True))):
         step = kernels.group(codes if order is None else codes.take(order), size)[0]
         order = step if order is None else order.take(step)
-    table = replace(table, lines=None).take(order)
-    last = np.ones(len(table), dtype=bool)
-    last[:-1] = np.any([codes[:-1] != codes[1:] for codes in table.codes], axis=0)
-    return table, last
+    table = table.take(order)
+    return table, _compared_with_next(table)[0]
+
+
+def _compared_with_next(table: pb.Table) -> tuple[Array, bool]:
+    """Which rows differ from the next, and whether none is above it."""
+    differs, in_order = np.zeros(len(table), dtype=bool), True
+    for codes in table.codes:
+        in_order = in_order and not ((codes[:-1] > codes[1:]) & ~differs[:-1]).any()
+        differs[:-1] |= codes[:-1] != codes[1:]
+    differs[-1:] = True
+    return differs, in_order
 
 
 def summed_rows(table: pb.Table, weights: Array) -> tuple[list[Array], Array, Array]:
     """Each distinct position, the sum of its weights and the number of its rows."""
     table, last = sorted_rows(replace(table, values=weights))
+    assert table.values is not None
+    if last.all():
+        return list(table.codes), table.values, np.ones(len(last), dtype=np.int8)
     ends = np.flatnonzero(last)
     rows = np.diff(ends, prepend=-1)
-    assert table.values is not None
     return [codes[ends] for codes in table.codes], np.add.reduceat(table.values, ends + 1 - rows), rows
 
 

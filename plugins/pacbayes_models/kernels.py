@@ -26,7 +26,8 @@ def _run_adder(lanes: int) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _, to, _, lane, stride, _, _, first, last = arguments
-        vector, word = ir.VectorType(context.get_value_type(signature.args[0].dtype), lanes), ir.IntType(32)
+        real = signature.args[0].dtype
+        vector, word = ir.VectorType(context.get_value_type(real), LANES), ir.IntType(32)
 
         def address(position: int, index: Any) -> Any:
             array = context.make_array(signature.args[position])(context, builder, arguments[position])
@@ -36,21 +37,25 @@ def _run_adder(lanes: int) -> Any:
             partner = builder.sext(builder.load(address(5, entry)), stride.type)
             return address(2, builder.add(builder.mul(partner, stride), lane))
 
+        def registers(start: Any) -> list[Any]:
+            vectors = builder.bitcast(start, vector.as_pointer())
+            return [builder.gep(vectors, [word(register)]) for register in range(lanes // LANES)]
+
         hint = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         prefetch = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
-        target = builder.bitcast(address(0, to), vector.as_pointer())
-        total = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+        targets = registers(address(0, to))
+        totals = [cgutils.alloca_once_value(builder, builder.load(target, align=4)) for target in targets]
         with cgutils.for_range_slice(builder, first, last, first.type(1)) as (entry, _):
-            coming = builder.bitcast(row_of(builder.add(entry, entry.type(LOOK_AHEAD))), cgutils.voidptr_t)
-            builder.call(prefetch, [coming, word(0), word(3), word(1)])
-            weight = context.cast(
-                builder, builder.load(address(6, entry)), signature.args[6].dtype, signature.args[0].dtype
-            )
+            for coming in registers(row_of(builder.add(entry, entry.type(LOOK_AHEAD))))[::2]:
+                builder.call(prefetch, [builder.bitcast(coming, cgutils.voidptr_t), word(0), word(3), word(1)])
+            weight = context.cast(builder, builder.load(address(6, entry)), signature.args[6].dtype, real)
             weight = builder.insert_element(vector(None), weight, word(0))
-            weights = builder.shuffle_vector(weight, weight, ir.VectorType(word, lanes)(None))
-            row = builder.load(builder.bitcast(row_of(entry), vector.as_pointer()), align=4)
-            builder.store(builder.fadd(builder.load(total), builder.fmul(row, weights)), total)
-        builder.store(builder.load(total), target, align=4)
+            weights = builder.shuffle_vector(weight, weight, ir.VectorType(word, LANES)(None))
+            for total, row in zip(totals, registers(row_of(entry)), strict=True):
+                scaled = builder.fmul(builder.load(row, align=4), weights)
+                builder.store(builder.fadd(builder.load(total), scaled), total)
+        for total, target in zip(totals, targets, strict=True):
+            builder.store(builder.load(total), target, align=4)
         return context.get_dummy_value()
 
     def typed(
@@ -136,7 +141,7 @@ def group(keys: Array, size: int) -> tuple[Array, Array]:
     for key in keys:
         starts[key + 2] += 1
     starts = np.cumsum(starts)
-    order = np.empty(len(keys), dtype=np.int32)
+    order = np.empty(len(keys), dtype=np.intp)
     for position, key in enumerate(keys):
         order[starts[key + 1]] = position
         starts[key + 1] += 1

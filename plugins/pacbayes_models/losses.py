@@ -21,17 +21,18 @@ _ON_A_KNOT = 1e-13  # Only rounding, such as that of 0.3 on a grid of tenths, is
 
 
 def _interpolated(unit: Array, knots: int, dtype: type) -> Features:
-    """Each value as a mixture of the two nearest of equally spaced knots, with the same mean."""
-    position = unit * (knots - 1)
-    below = np.floor(position + _ON_A_KNOT)
-    position -= below
-    between = np.flatnonzero(position > _ON_A_KNOT).astype(np.int32)
-    if not len(between):
+    """Each value as a mixture of the two nearest of equally spaced knots, with the same mean. It uses up `unit`."""
+    n, share = len(unit), np.multiply(unit, knots - 1, out=unit)
+    below = (share + _ON_A_KNOT).astype(np.uint16)
+    share -= below
+    between = share > _ON_A_KNOT
+    if not between.any():
         return Features.one_hot(below, knots)
-    weights: Array = np.ones(len(unit) + len(between), dtype=dtype)
-    weights[between], weights[len(unit) :] = 1 - position[between], position[between]
-    slots = np.concatenate([below, below[between] + 1], dtype=np.uint16, casting="unsafe")
-    return Features(slots, weights, knots, np.concatenate([np.arange(len(unit), dtype=np.int32), between]))
+    share[~between] = 0
+    weights: Array = np.concatenate([share, share[between]], dtype=dtype)
+    np.subtract(1, share, out=weights[:n])
+    rows = np.arange(n, dtype=np.int32)
+    return Features(np.append(below, below[between] + np.uint16(1)), weights, knots, np.append(rows, rows[between]))
 
 
 class Loss:

@@ -14,7 +14,7 @@ from . import starts
 from .arrays import Array
 from .layouts import Layout
 
-_RACE = 3  # The sweeps after which starts are compared.
+_RACE = 2  # The sweeps after which starts are compared.
 
 
 class Predictor:
@@ -168,6 +168,7 @@ def _occupied(assignment: Array) -> Array:
     sizes = np.bincount(assignment.argmax(axis=1), minlength=assignment.shape[1])
     kept = assignment.take(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)], axis=1).astype(float)
     kept /= (kept @ np.ones(kept.shape[1]))[:, None]
+    kept.flags.writeable = False  # So that evidence need not copy it.
     return kept
 
 

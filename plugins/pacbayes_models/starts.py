@@ -45,20 +45,34 @@ class Spectrum:
         vectors = [rng.standard_normal((len(scale), rank), dtype=np.float32) for scale in scales]
         for each, degree in zip(vectors, self._degrees, strict=True):
             each[:, :1] = np.sqrt(degree / (degree.mean() + 1e-30))
-        scaled = list(vectors)
+        lengths = [np.ones(rank) for _ in vectors]
+        for each, scale in zip(vectors, scales, strict=True):
+            each *= scale
         for step in range(self._rounds * max(2, axes)):
             axis = step % axes
-            summer = self._layout.listed_sums(axis, [each * scale for each, scale in zip(vectors, scales, strict=True)])
-            image = np.concatenate([self._scored(summer(block)) for block in summer.blocks()])
-            image *= scales[axis]
-            values, rotation = np.linalg.eigh((image.T @ image).astype(float))
-            kept = np.flatnonzero(values >= 1e-5 * values[-1])[::-1][:rank]
-            scaled[axis] = image @ rotation[:, kept].astype(np.float32)
-            vectors[axis] = scaled[axis] / np.sqrt(values[kept] + 1e-30).astype(np.float32)
-        return scaled
+            vectors[axis], lengths[axis] = self._leading(axis, vectors, scales[axis], rank)
+        for each, scale, length in zip(vectors, scales, lengths, strict=True):
+            each /= scale
+            each *= length.astype(np.float32)
+        return vectors
+
+    def _leading(self, axis: int, vectors: Sequence[Array], scale: Array, rank: int) -> tuple[Array, Array]:
+        """The leading unit vectors of `axis` and their singular values. Vectors come and go times their scale."""
+        summer = self._layout.listed_sums(axis, vectors)
+        images = [self._scored(summer(block)) * scale[block] for block in summer.blocks()]
+        values, rotation = np.linalg.eigh(sum((image.T @ image).astype(float) for image in images))
+        kept = np.flatnonzero(values >= 1e-5 * values[-1])[::-1][:rank]
+        lengths = np.sqrt(np.abs(values[kept]) + 1e-30)
+        leading, to_unit = (
+            np.empty((len(scale), len(kept)), np.float32),
+            (rotation[:, kept] / lengths).astype(np.float32),
+        )
+        for block, image in zip(summer.blocks(), images, strict=True):
+            leading[block] = image @ to_unit * scale[block]
+        return leading, lengths
 
     def _scored(self, sums: Array) -> Array:
-        return np.asarray(self._scores @ sums).reshape(len(sums), -1)
+        return np.asarray(self._scores @ sums if self._scores.size > 1 else sums * self._scores).reshape(len(sums), -1)
 
 
 def on_sphere(points: Array) -> Array:
