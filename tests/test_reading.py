@@ -66,6 +66,7 @@ FORMS = {
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "gzip": gzip.compress(CLEAN.encode()),
     "pandas index": pd.DataFrame(ROWS, columns=["user", "item", "rating"]).to_csv(),
     "other columns": pd.DataFrame(ROWS, columns=["user", "item", "rating"])
@@ -168,6 +169,10 @@ def test_arbitrary_bytes_give_a_table_or_our_own_error(read, contents, opening, 
     except pb.InputError:
         return
     assert len(table.to_frame()) == len(table)
+
+
+def test_whole_numbers_in_exponent_form_are_still_ids(read):
+    assert read(written(lambda out: np.savetxt(out, [[1, 2, 4.5], [1, 3, 2], [2, 3, 1], [5, 3, 1]]))).shape == (3, 2)
 
 
 def test_row_order_changes_neither_the_ids_nor_n(read):

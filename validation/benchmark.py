@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 
+import joblib
 import numpy as np
 from experiment import at_least, at_most, main, seconds
 from scale import scale
@@ -168,17 +169,22 @@ def sweeps(options):
         yield setting, f"{ours / theirs:.2f}× the time ({1000 * ours:.2g} ms)", at_most(ours / theirs, 1.5)
 
 
+def spin(_):
+    matrix = np.ones((200, 200), dtype=np.float32)
+    return sum(float(np.sin(matrix).sum()) + sum(range(2000)) for _ in range(10_000))
+
+
 def workers(options):
     train, _ = movielens(options)
+    model = RatingCoclustering(scale=(1, 5), select="validation")
     work = {
         "A long campaign": lambda jobs: pb.validate(["kl", "density"], trials=8000, deltas=[0.05], jobs=jobs),
-        "A model search": lambda jobs: RatingCoclustering(scale=(1, 5), select="validation", n_jobs=jobs).fit(
-            train[:, :2], train[:, 2]
-        ),
+        "A model search": lambda jobs: model.set_params(n_jobs=jobs).fit(train[:, :2], train[:, 2]),
+        "For scale, two independent loops": lambda jobs: joblib.Parallel(jobs)(map(joblib.delayed(spin), range(2))),
     }
     for name, run in work.items():
-        two, one = race(lambda run=run: run(2), lambda run=run: run(1), 2)
-        yield f"{name}, two workers against one", faster(two, one), at_least(one / two, 1.7)
+        two, one = race(lambda run=run: run(2), lambda run=run: run(1), 3)
+        yield f"{name}, two workers against one", faster(two, one), "" if "scale" in name else at_least(one / two, 1.7)
 
 
 if __name__ == "__main__":

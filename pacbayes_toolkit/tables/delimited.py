@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..limits import MAX_ROWS, check_limit
 from ..text import counted
 from .dialect import Dialect
-from .fields import Ids, Values, Where, distinct_fields
+from .fields import Ids, Values, Where, cleaned, distinct_fields
 from .roles import Roles, Wishes
 from .table import Table
 
@@ -124,7 +124,7 @@ def _wide(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> d
         check_limit(stored := stored + int(present.sum()), MAX_ROWS, "entries", "save it as a sparse matrix")
         down, across = (each.astype(np.int32) for each in np.divmod(np.flatnonzero(present), width))
         parts.append((down + np.int32(rows), across, parsed[present], block.lines[down]))
-        labels += [field.strip() for field in block.fields[:, 0]] if labelled else []
+        labels += list(map(cleaned, block.fields[:, 0])) if labelled else []
         rows += len(block.lines)
     down, across, entries, lines = map(np.concatenate, zip(*parts, strict=True))
     notes.append("with row labels" if labelled else "no row labels")

@@ -17,7 +17,7 @@ from ..checks import Array
 from ..errors import InputError
 from ..limits import MAX_COLUMNS, MAX_ROWS, check_limit
 from ..text import counted
-from .fields import is_number
+from .fields import cleaned, is_number
 from .names import role
 
 DELIMITERS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
@@ -52,7 +52,7 @@ def _rows(text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
     lines = (line.replace(delimiter, single) for line in lines)
     reader, line = csv.reader(lines, delimiter=single, skipinitialspace=True), first_line
     for fields in reader:
-        yield Row(line, [field.strip() for field in fields])
+        yield Row(line, list(map(cleaned, fields)))
         line = first_line + reader.line_num
 
 

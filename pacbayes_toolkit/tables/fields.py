@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -37,10 +38,20 @@ def is_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text)) or any(not math.isnan(_number(text, mark)) for mark in ".,")
 
 
+def is_fraction(text: str) -> bool:
+    """Whether `text` is a number that is not whole, with either decimal mark."""
+    return any(0 < _number(text, mark) % 1 < 1 for mark in ".,")
+
+
+def cleaned(field: str) -> str:
+    """Without surrounding spaces, and with one encoding for each accented letter."""
+    return unicodedata.normalize("NFC", field.strip())
+
+
 def distinct_fields(fields: Array) -> tuple[Array, Array]:
-    """The position of each field among the distinct ones, and those without their surrounding spaces."""
+    """The position of each field among the distinct ones, and those once `cleaned`."""
     codes, distinct = pd.factorize(fields)
-    return codes, np.array([field.strip() for field in distinct], dtype=object)
+    return codes, np.array([cleaned(field) for field in distinct], dtype=object)
 
 
 class Ids:

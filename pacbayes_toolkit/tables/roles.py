@@ -12,7 +12,7 @@ from ..errors import InputError, unknown_name
 from ..limits import MAX_AXES, check_limit
 from ..text import counted
 from .dialect import Dialect
-from .fields import MISSING, is_number
+from .fields import MISSING, is_fraction, is_number
 from .names import key, role
 
 Column = str | int
@@ -149,7 +149,7 @@ class Roles:
                 raise doubt
             return True
         second = [field for field in columns[filled[1]] if field]
-        if _numeric(inner) and any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*|.*e[+-]\d+", field) for field in second):
+        if _numeric(inner) and any(map(is_fraction, second)):
             return True  # Ids are not fractions.
         numbers = all(map(is_number, top)) and _numeric(columns[0]) and _numeric(inner)
         if len(filled) <= 4:

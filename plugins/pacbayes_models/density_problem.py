@@ -89,8 +89,8 @@ class DensityProblem(Problem):
         points = [starts.on_sphere(vectors[:, :rank]) for vectors in self._spectrum.vectors(rank)]
         if diverse:
             points = [each + 0.3 / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
-        for _ in range(1 if diverse else int(np.clip(200_000 // len(self.observed), 1, 10))):
-            yield [starts.soft_k_means(*pair, 0.5, rng) for pair in zip(points, clusters, strict=True)]
+        for _ in range(1 if diverse else int(np.clip(300_000 // (len(self.observed) + 15_000), 1, 20))):
+            yield [starts.soft_k_means(*pair, 0.35, rng) for pair in zip(points, clusters, strict=True)]
 
     @cached_property
     def _marginals(self) -> list[Array]:

@@ -161,7 +161,8 @@ class Search:
         # The bound is flat near its minimum while the true loss still falls, so a little of it is traded for fit.
         kept = [each for each in rivals if self._score(trivial) - self._score(each) >= _KEPT_GAIN * gain]
         closest = min(each.training_loss for each in kept)
-        slack = (0.002 if self._clusters else 0.03) * max(trivial.training_loss - closest, 0)
+        # Larger grids always fit a little better, which is no reason to prefer them.
+        slack = 0 if self._clusters else 0.03 * max(trivial.training_loss - closest, 0)
         return min((each for each in kept if each.training_loss <= closest + slack), key=self._score)
 
     def _neighbours(self, outcome: Outcome) -> list[Setting]:
