@@ -32,7 +32,11 @@ def require(condition, claim):
 
 def write_ratings(path):
     rng = random.Random(0)
-    rows = (f"{user},{item},{1 + user % 2 + 2 * (item % 2) + rng.choice((0, 0.5))}\n" for user in range(40) for item in range(40))
+    rows = (
+        f"{user},{item},{1 + user % 2 + 2 * (item % 2) + rng.choice((0, 0.5))}\n"
+        for user in range(40)
+        for item in range(40)
+    )
     path.write_text("userId,movieId,rating\n" + "".join(rows))
 
 
@@ -47,7 +51,10 @@ def do_both_jobs(folder, origin):
 
 def lowest_versions():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = [*declared["dependencies"], *(each for name in ("dask", "excel", "graphs") for each in declared["optional-dependencies"][name])]
+    wanted = [
+        *declared["dependencies"],
+        *(each for name in ("dask", "excel", "graphs") for each in declared["optional-dependencies"][name]),
+    ]
     return [re.sub(">=", "==", each) for each in wanted]
 
 

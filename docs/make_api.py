@@ -17,7 +17,12 @@ PAGE = Path(__file__).with_name("api.md")
 
 
 def prose(item):
-    return re.sub(r"(^>>> .*\n?(?:.+\n?)*)", lambda match: f"```pycon\n{match[1].rstrip()}\n```\n", inspect.getdoc(item), flags=re.M).rstrip()
+    return re.sub(
+        r"(^>>> .*\n?(?:.+\n?)*)",
+        lambda match: f"```pycon\n{match[1].rstrip()}\n```\n",
+        inspect.getdoc(item),
+        flags=re.M,
+    ).rstrip()
 
 
 def signature(function):
@@ -54,7 +59,10 @@ def page():
             parts.append(prose(Coclustering))
         items = {name: getattr(module, name) for name in module.__all__}
         parts += [entry(name, item) for name, item in items.items() if not inspect.ismodule(item)]
-        parts += [entry(name, item).replace("`\n", "`, found in a `Report`\n", 1) for name, item in RETURNED.get(module, {}).items()]
+        parts += [
+            entry(name, item).replace("`\n", "`, found in a `Report`\n", 1)
+            for name, item in RETURNED.get(module, {}).items()
+        ]
     return "\n\n".join(parts) + "\n"
 
 

@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from samples import ROOT
 
 import pacbayes_toolkit as pb
 from pacbayes_toolkit import authoring
+from samples import ROOT
 
 LAYERS = ["numerics", "evidence", "theorems", "harness", "synthetic", "own", "cli"]
 

@@ -2,10 +2,10 @@
 
 import pytest
 from distributed import LocalCluster
-from samples import ratings
 
 import pacbayes_toolkit as pb
 from pacbayes_models import RatingCoclustering
+from samples import ratings
 
 
 def test_a_campaign_and_a_search_give_the_same_result_on_a_cluster():

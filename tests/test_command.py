@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from samples import counts, edge_list, graph, ratings
 
 import pacbayes_toolkit as pb
+from samples import counts, edge_list, graph, ratings
 
 MEAN = "--empirical 0.1 --n 1000 --kl 5"
 

@@ -1,11 +1,11 @@
 """Validation must refute what is false and spare what is true."""
 
 import pytest
-from controls import CONTROLS, SelfLoops, TwoSidedKl
-from samples import ROOT
 
 import pacbayes_toolkit as pb
+from controls import CONTROLS, SelfLoops, TwoSidedKl
 from pacbayes_toolkit.testing import check_contract
+from samples import ROOT
 
 
 @pytest.mark.parametrize("control", CONTROLS, ids=lambda control: control.name)

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import counts, same_partition
 from scipy import sparse
 
 import pacbayes_toolkit as pb
 from pacbayes_models import DensityCoclustering
+from samples import counts, same_partition
 
 COUNTS, P = counts()
 
@@ -27,6 +27,12 @@ def test_the_true_log_loss_lies_between_the_entropy_and_the_certificate(settings
 def test_the_certificate_at_any_delta_is_about_the_shipped_distribution():
     model = DensityCoclustering(2).fit(COUNTS)
     assert np.log(model.certificate(1e-9).estimator.table()) == pytest.approx(log_table(model, P.shape))
+
+
+def test_a_vacuous_certificate_does_not_flatten_the_model():
+    model = DensityCoclustering(2, beta=1).fit(counts(n=250)[0])
+    assert model.certificate().vacuous
+    assert -(P * log_table(model, P.shape)).sum() < np.log(P.size) - 0.1
 
 
 def test_multi_information_samples_and_top_members():

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import counts, graph, ratings
 
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
 from pacbayes_models.entries import Features
 from pacbayes_models.layouts import Grid, Pairs
+from samples import counts, graph, ratings
 
 
 def random_features(rng, n, width=3):

@@ -5,12 +5,12 @@ import pickle
 
 import numpy as np
 import pytest
-from samples import DATA, counts, edge_list, graph, ratings
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import pacbayes_toolkit as pb
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
+from samples import DATA, counts, edge_list, graph, ratings
 
 EXAMPLES = {
     "ratings": (RatingCoclustering(scale=(1, 5)), (ratings(), "rating")),
@@ -33,8 +33,8 @@ def example(request):
     return clone(model), data
 
 
-def predictions(model):
-    return (model.score_samples if isinstance(model, DensityCoclustering) else model.predict)(PAIRS).tolist()
+def predictions(model, pairs=PAIRS):
+    return (model.score_samples if isinstance(model, DensityCoclustering) else model.predict)(pairs).tolist()
 
 
 @pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
@@ -113,5 +113,5 @@ def test_the_figures_are_drawn(example, tmp_path):
 def test_a_model_saved_by_an_earlier_release_opens_whole(path, run):
     expected = json.loads(path.with_suffix(".json").read_text())
     assert run("certify --json", path).json["certificate"]["upper"] == pytest.approx(expected["upper"], rel=1e-9)
-    assert predictions(pb.load(path)) == pytest.approx(expected["predictions"], rel=1e-9)
+    assert predictions(pb.load(path), expected["pairs"]) == pytest.approx(expected["predictions"], rel=1e-9)
     assert [row["cluster"] for row in run("clusters --json", path).json] == expected["clusters"]

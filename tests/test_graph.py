@@ -5,11 +5,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from samples import edge_list, graph, same_partition
 from scipy import sparse
 
 import pacbayes_toolkit as pb
 from pacbayes_models import GraphClustering
+from samples import edge_list, graph, same_partition
 
 ADJACENCY, BLOCKS = graph(), np.arange(90) % 3
 FIXED = {"n_clusters": 3, "beta": 0.5, "scale": (0, 1), "directed": False}

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from controls import KlDropped, MomentDropped
 from scipy import stats
 
 import pacbayes_toolkit as pb
+from controls import KlDropped, MomentDropped
 from pacbayes_toolkit.testing import check_bound, check_contract
 
 QUICK = {"scenarios": ["point-masses", "graded-losses"], "trials": 50}

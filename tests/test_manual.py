@@ -7,9 +7,9 @@ import shlex
 import sys
 
 import pytest
-from samples import ROOT
 
 import pacbayes_toolkit as pb
+from samples import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -38,7 +38,9 @@ def test_the_links_on_a_page_lead_somewhere(page):
 
 
 def test_the_readme_quotes_the_real_counterexample(run):
-    (summary,) = run("validate printed-26 --scenario exact-bits --json --plugin", ROOT / "validation/printed_26.py").json["summaries"]
+    (summary,) = run(
+        "validate printed-26 --scenario exact-bits --json --plugin", ROOT / "validation/printed_26.py"
+    ).json["summaries"]
     assert summary["counterexample"] in PAGES[0].read_text(encoding="utf-8")
 
 

@@ -3,12 +3,12 @@ import math
 
 import mpmath as mp
 import numpy as np
-import precise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pacbayes_toolkit as pb
+import precise
 
 EDGE_SHARES = [0.0, 5e-324, 1e-300, 1e-30, 1e-16, 1e-9, 1e-3, 0.1, 0.5, 0.9, 1 - 1e-9, 1 - 2**-53, 1.0]
 BUDGETS = [0.0, *np.geomspace(1e-18, 1e3, 22).tolist(), math.inf]

@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import ratings, same_partition
 from scipy import sparse
 from sklearn.model_selection import GridSearchCV
 
 import pacbayes_toolkit as pb
 from pacbayes_models import RatingCoclustering
+from samples import ratings, same_partition
 
 FRAME = ratings()
 X, Y = FRAME[["user", "item"]], FRAME["rating"]

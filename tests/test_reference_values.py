@@ -6,10 +6,10 @@ import math
 import mpmath as mp
 import numpy as np
 import pytest
-from precise import bisect, lo, log_moment, up, worst_case_mean
-from samples import DATA
 
 import pacbayes_toolkit as pb
+from precise import bisect, lo, log_moment, up, worst_case_mean
+from samples import DATA
 
 WORKED = json.loads((DATA / "worked_values.json").read_text())
 PUBLISHED = json.loads((DATA / "published_values.json").read_text())

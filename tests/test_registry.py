@@ -1,9 +1,9 @@
 from types import SimpleNamespace
 
 import pytest
-from samples import ROOT, ratings
 
 import pacbayes_toolkit as pb
+from samples import ROOT, ratings
 
 PLUGIN = """
 import pacbayes_toolkit as pb

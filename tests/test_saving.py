@@ -5,10 +5,10 @@ import zipfile
 
 import numpy as np
 import pytest
-from samples import ratings
 
 import pacbayes_toolkit as pb
 from pacbayes_models import RatingCoclustering
+from samples import ratings
 
 MODEL = RatingCoclustering(2, beta=0.5, scale=(1, 5))
 

@@ -9,16 +9,16 @@ import tempfile
 
 import joblib
 import numpy as np
-from experiment import at_least, at_most, main, seconds
-from scale import scale
 from scipy import optimize, sparse, special
 from scipy.optimize import elementwise
 from sklearn.cluster import SpectralCoclustering
 from sklearn.metrics import normalized_mutual_info_score as nmi
-from sweeps import one_sweep
 
 import pacbayes_toolkit as pb
+from experiment import at_least, at_most, main, seconds
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
+from scale import scale
+from sweeps import one_sweep
 
 
 def race(ours, theirs, repeats=5):

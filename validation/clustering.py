@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from experiment import at_least, at_most, grid, main, split
 from scipy import sparse
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import pacbayes_toolkit as pb
+from experiment import at_least, at_most, grid, main, split
 from pacbayes_models import DensityCoclustering, GraphClustering
 from pacbayes_toolkit.authoring import figure
 
@@ -15,7 +15,7 @@ SEEDS = range(5)
 
 
 def listed(values):
-    return f"{np.mean(values):.3f} ({min(values):.3f} to {max(values):.3f} over five seeds)"
+    return f"{np.mean(values):.4f} ({min(values):.3f} to {max(values):.3f} over five seeds)"
 
 
 def token_split(table, share=0.8):

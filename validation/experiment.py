@@ -37,14 +37,14 @@ def main(description, parts, movielens=False):
         raise SystemExit(f"Error: {error}") from None
 
 
-def at_most(value, limit, digits=4):
+def at_most(value, limit):
     """A target's cell in the table."""
-    return f"≤ {limit:g}: {'met' if value <= limit else f'**missed** by {value - limit:.{digits}g}'}"
+    return f"≤ {limit:g}, {'met' if value <= limit else '**missed**'}"
 
 
-def at_least(value, limit, digits=2):
+def at_least(value, limit):
     """A target's cell in the table."""
-    return f"≥ {limit:g}: {'met' if value >= limit else f'**missed** by {limit - value:.{digits}g}'}"
+    return f"≥ {limit:g}, {'met' if value >= limit else '**missed**'}"
 
 
 def split(table, share=0.8, seed=0):

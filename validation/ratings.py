@@ -3,9 +3,9 @@
 import itertools
 
 import numpy as np
-from experiment import at_most, grid, main, split
 
 import pacbayes_toolkit as pb
+from experiment import at_most, grid, main, split
 from pacbayes_models import RatingCoclustering
 
 SEEDS = range(5)
@@ -58,15 +58,15 @@ def certificates(options):
 
 
 def half_stars(options):
-    train, test = split(pb.read_table(options.data / "ml-latest-small/ratings.csv"))
-    model = RatingCoclustering((4, 4), beta=0.25, scale=(0.5, 5)).fit(train)
-    error, bound = model.evaluate(test)["gibbs"], model.certificate().upper
-    yield "ml-latest-small, 4×4, β = 0.25, a random 80%", f"Gibbs test MAE {error:.4f}", at_most(error, 0.71)
-    yield (
-        "The same",
-        f"certificate {bound:.4f}; a constant scores {model.baselines_['constant']:.3f}",
-        at_most(bound, 0.81),
-    )
+    ratings, errors, bounds = pb.read_table(options.data / "ml-latest-small/ratings.csv"), [], []
+    for train, test in (split(ratings, seed=seed) for seed in SEEDS):
+        model = RatingCoclustering((4, 4), beta=0.25, scale=(0.5, 5)).fit(train)
+        errors.append(model.evaluate(test)["gibbs"])
+        bounds.append(model.certificate().upper)
+    setting = "ml-latest-small, 4×4, β = 0.25, five random 80%s"
+    yield setting, f"Gibbs test MAE {listed(errors)}", at_most(max(errors), 0.71)
+    result = f"certificate {listed(bounds)}; a constant scores {model.baselines_['constant']:.3f}"
+    yield "The same", result, at_most(max(bounds), 0.81)
 
 
 def un_votes(options):

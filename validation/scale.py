@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from experiment import at_most
-from sweeps import one_sweep
 
 import pacbayes_toolkit as pb
+from experiment import at_most
 from pacbayes_models import GraphClustering, RatingCoclustering
+from sweeps import one_sweep
 
 
 def ratings(rng, share):
@@ -80,8 +80,8 @@ def scale(options):
             )
         growth, memory = whole["sweep"] / tenth["sweep"], (whole["bytes"] - whole["assignments"]) / whole["rows"]
         result = f"{whole['seconds']:.0f} s to read and fit; a sweep takes {growth:.1f}× that of a tenth of the data"
-        yield name, result, at_most(growth, 12, 2)
-        yield "Its peak memory", f"{memory:.0f} bytes an observation, beside the assignments", at_most(memory, 150, 2)
+        yield name, result, at_most(growth, 12)
+        yield "Its peak memory", f"{memory:.0f} bytes an observation, beside the assignments", at_most(memory, 150)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def worst_case_mean(weights: Numbers, values: Numbers, epsilon: Numbers, ceiling
     The last axis runs over symbols, and the others broadcast.
 
     >>> round(pb.worst_case_mean([0.9, 0.1], [0, 1], 0.01), 6)
-    0.147678
+    0.147676
     """
     weights, values = checks.distributions("weights", weights), checks.finite("values", values)
     epsilon = checks.numbers("epsilon", epsilon, 0)

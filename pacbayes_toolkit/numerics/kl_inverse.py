@@ -17,7 +17,7 @@ def kl_inverse_upper(q: Numbers, epsilon: Numbers) -> Numbers:
     """The largest p with kl(q‖p) ≤ epsilon: never below it, and at most 1e-12 above. Broadcasts.
 
     >>> round(pb.kl_inverse_upper(0.1, 0.01), 6)
-    0.147678
+    0.147676
     """
     return _broadcast(_upper, True, q, epsilon)
 

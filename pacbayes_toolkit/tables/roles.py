@@ -204,7 +204,7 @@ class Roles:
             first = self._columns[0]
             if not self.top[0] or _numeric(first):
                 return _distinct(first)
-            if _shape(self.top[0]) in map(_shape, first) or not _counting(names) and inner & set(names):
+            if _shape(self.top[0]) in map(_shape, first) or (not _counting(names) and inner & set(names)):
                 return False
         elif not _counting(self.top):
             return False

@@ -1,7 +1,7 @@
 import pytest
-from pacbayes_example import Hoeffding
 
 import pacbayes_toolkit as pb
+from pacbayes_example import Hoeffding
 from pacbayes_toolkit.testing import check_bound
 
 

@@ -111,15 +111,25 @@ class DensityProblem(Problem):
             cells, each_axis = evidence.cell_frequencies, evidence.assignments
         else:
             cells = (table := self.layout.table(assignments)[0]) / table.sum()
-        if evidence and self.for_bound:
-            density = pb.certify(evidence).estimator
-        else:
-            gammas = [_predictive_gamma(table * self.n) for table in (cells, *self._marginals)]
-            density = pb.FactorDensity.smoothing(cells, self._marginals, each_axis, gammas)
+        density = pb.certify(evidence).estimator if evidence and self.for_bound else self._predictive(cells, each_axis)
         return DensityMember(density, self.baselines()["independence"] - multi_information(cells), evidence)
 
     def predictor(self, members: Sequence[DensityMember]) -> DensityPredictor:
         return DensityPredictor(members, self._symbols)
+
+    def _predictive(self, cells: Array, assignments: Sequence[Array]) -> pb.FactorDensity:
+        gammas = [_predictive_gamma(table * self.n) for table in (cells, *self._marginals)]
+        return pb.FactorDensity.smoothing(cells, self._marginals, assignments, gammas)
+
+    def shipped(self, members: Sequence[DensityMember]) -> DensityPredictor:
+        """Where nothing can be proved, the smoothing that certifies best is the uniform guess, which helps nobody."""
+        predictor = self.predictor(members)
+        if not (self.for_bound and (certificate := predictor.certificate(0.05)) and certificate.vacuous):
+            return predictor
+        tables = [(each.evidence.cell_frequencies, each.evidence.assignments) for each in members if each.evidence]
+        return self.predictor(
+            [replace(each, density=self._predictive(*pair)) for each, pair in zip(members, tables, strict=True)]
+        )
 
     def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
         """Observations are split, not rows of counts."""

@@ -92,7 +92,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
             self._predictor, descents = fitter.fit(problem, setting)
         else:
             setting, descents = Setting((), beta or problem.usual_beta), []
-            self._predictor = problem.predictor([problem.member(self._given(cluster_labels, problem, table, axes))])
+            self._predictor = problem.shipped([problem.member(self._given(cluster_labels, problem, table, axes))])
         self._held_out_evidence = None if held is None else self._judge_held_out(held)
         self._axes, self._ids, self._columns, self._value_column = axes, table.ids, table.columns, table.value_column
         self.beta_, self.n_observations_, self.baselines_ = setting.beta, problem.n, dict(problem.baselines())

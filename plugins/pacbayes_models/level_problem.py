@@ -35,6 +35,7 @@ class LevelProblem(Problem):
     levels: int | None = None
 
     usual_beta = 0.5
+    start_margin = 0.06  # The later starts are sharper, and at nearly the same F they prove less about new data.
 
     @property
     def n(self) -> int:  # type: ignore[override]

@@ -11,7 +11,7 @@ from pacbayes_toolkit.authoring import figure, printable
 
 from .arrays import Array
 
-_PIXELS = 160
+_PIXELS, _MOST_LINES = 160, 30
 
 
 def path_figure(path: Any, loss: str) -> Any:
@@ -41,7 +41,6 @@ def path_figure(path: Any, loss: str) -> Any:
         dots = nats.scatter(path["cells"], path["complexity"], c=np.log2(path["beta"]), s=14)
         nats.set(
             xscale="log",
-            yscale="log",
             xlabel="product of the cluster counts",
             ylabel="nats",
             title="Complexity of every fit",
@@ -72,7 +71,7 @@ def matrix_figure(model: Any, codes: Sequence[Array], values: Array) -> Any:
         rank = np.argsort(np.argsort(labels, kind="stable"))
         sizes.append(len(rank))
         pixels.append(rank[codes[axis][known]] * min(_PIXELS, len(rank)) // len(rank))
-        edges.append(np.cumsum(np.bincount(labels))[:-1])
+        edges.append(np.cumsum(np.bincount(labels))[:-1] if len(order) <= _MOST_LINES else np.zeros(0))
     image = _pooled(pixels, values[known], [min(_PIXELS, size) for size in sizes], density, categories)
     with figure(2, width=5.2, height=4.4) as (canvas, (data, table)):
         style: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
@@ -80,6 +79,8 @@ def matrix_figure(model: Any, codes: Sequence[Array], values: Array) -> Any:
             style |= {"cmap": _category_colours(len(categories)), "vmin": -0.5, "vmax": len(categories) - 0.5}
         elif not density:
             style |= {"vmin": predictor.loss.levels[0], "vmax": predictor.loss.levels[-1]}
+        elif np.nanmin(image, initial=0) >= 0:
+            style |= {"vmin": 0, "vmax": np.nanmax(image, initial=0.3)}
         shown = data.imshow(image, extent=(0, sizes[1], sizes[0], 0), **style)
         data.hlines(edges[0], 0, sizes[1], color="black", linewidth=0.4)
         data.vlines(edges[1], 0, sizes[0], color="black", linewidth=0.4)

@@ -14,7 +14,7 @@ from . import starts
 from .arrays import Array
 from .layouts import Layout
 
-_RACE = 2  # The sweeps after which starts are compared.
+_RACE = 3  # The sweeps after which starts are compared.
 
 
 class Predictor:
@@ -81,6 +81,8 @@ class Problem:
     n: int
     usual_beta: float
     certifiable = True
+    start_margin = 0.0
+    """The share of its gain over one cluster by which a later start must beat an earlier one."""
 
     @cached_property
     def layout(self) -> Layout:
@@ -107,6 +109,10 @@ class Problem:
         """The equal mixture of `members`."""
         raise NotImplementedError
 
+    def shipped(self, members: Sequence[Any]) -> Predictor:
+        """Like `predictor`, for the fit that is handed to the user."""
+        return self.predictor(members)
+
     def split(self, share: float, rng: Generator) -> tuple[Self, "Problem"]:
         """The rest, and about a `share` of the observations chosen without a look at them. Neither is empty."""
         raise NotImplementedError
@@ -128,15 +134,23 @@ class Problem:
         """For each assignment, the total of each feature for each id."""
         return [starts.feature_totals(self.layout, axis) for axis in range(len(self.layout.sizes))]
 
+    @cached_property
+    def _unclustered(self) -> float:
+        """F at β = 1 with one cluster."""
+        table = self.layout.table([np.ones((size, 1)) for size in self.layout.sizes])
+        return float(np.vdot(table, self.costs(table)))
+
     def descend(self, clusters: Sequence[int], beta: float, rng: Generator, diverse: bool, stop: "Stop") -> Descent:
         """Race the starts for a few sweeps, and follow the best to its end."""
         if max(clusters) == 1:
             return Descent([np.ones((size, 1)) for size in self.layout.sizes], [], True)
 
+        least_gain = stop.tolerance * sum(self.layout.sizes) * min(1, beta / self.usual_beta)
+
         def followed(start: list[Array], objective: list[float], sweeps: int) -> Descent:
             steps = self.layout.sweeps(start, lambda table: beta * self.costs(table))
             assignments, value = next(steps)
-            objective, least_gain = objective or [value], stop.tolerance * sum(self.layout.sizes)
+            objective = objective or [value]
             while len(objective) <= sweeps:
                 moved, value = next(steps, (assignments, np.inf))
                 if (gain := objective[-1] - value) <= 0:  # Only rounding can make it negative.
@@ -148,7 +162,11 @@ class Problem:
             return Descent(assignments, objective, False)
 
         raced = (followed(start, [], min(_RACE, stop.sweeps)) for start in self.starts(clusters, rng, diverse))
-        best = min(raced, key=lambda descent: descent.objective[-1])
+        best = next(raced)
+        for rival in raced:
+            margin = self.start_margin * (not diverse) * (beta * self._unclustered - rival.objective[-1])
+            best = rival if rival.objective[-1] < best.objective[-1] - max(margin, 0) else best
+            del rival
         return best if best.converged else followed(best.assignments, best.objective, stop.sweeps)
 
     def tidied(self, assignments: Sequence[Array]) -> list[Array]:
@@ -158,7 +176,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Stop:
-    """A descent ends when F falls by less than `tolerance` nats for each id, or after `sweeps`."""
+    """A descent ends when F falls by less than `tolerance` nats for each id, or after `sweeps`.
+
+    F is flatter at a β below the usual one, so there the tolerance shrinks in proportion.
+    """
 
     sweeps: int
     tolerance: float

@@ -69,7 +69,7 @@ class Fitter:
         """The predictor of `setting`, with its members fitted side by side."""
         tasks = [partial(self.member, problem, setting, number) for number in range(setting.members)]
         members, descents = zip(*self.run(tasks, "Fitting"), strict=True)
-        return problem.predictor(members), list(descents)
+        return problem.shipped(members), list(descents)
 
     def run(self, tasks: Sequence[Any], description: str) -> list[Any]:
         """The results of `tasks`, in order."""
