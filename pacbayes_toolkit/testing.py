@@ -40,7 +40,10 @@ def check_bound(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | Non
 
 
 def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | None = None) -> None:
-    """Raise `AssertionError` unless `bound` is picklable and finite, and never falls as δ shrinks or KL grows."""
+    """Raise `AssertionError` unless `bound` is picklable and finite, and never falls as δ shrinks or KL grows.
+
+    The last does not apply to a bound that builds its own estimator.
+    """
     bound = default_registry().bound(bound)
     try:
         copy = pickle.loads(cloudpickle.dumps(bound))
@@ -53,6 +56,8 @@ def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | 
             continue
         accepted += 1
         _require(np.allclose(_upper(copy, evidence, _DELTAS[0]), uppers[0]), f"{bound.name} changes when pickled")
+        if type(bound).estimator is not Bound.estimator:
+            continue  # δ and KL change its estimator, so its values are about different predictors.
         _require_rising(uppers, f"{bound.name} falls as δ shrinks, on {evidence!r:.300}")
         if hasattr(evidence, "kl"):
             costlier = [_upper(bound, evidence._with(kl=evidence.kl + extra), 0.05) for extra in _EXTRA_KL]

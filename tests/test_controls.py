@@ -8,10 +8,13 @@ from pacbayes_toolkit.testing import check_contract
 from samples import ROOT
 
 
-@pytest.mark.parametrize("control", CONTROLS, ids=lambda control: control.name)
-def test_a_control_is_refuted_with_no_other_argument(control):
+@pytest.mark.parametrize("kind", sorted({control.accepts.__name__ for control in CONTROLS}))
+def test_every_control_is_refuted_with_no_other_argument(kind):
+    """Alone, a control would meet the same samples at a laxer level, so it would be refuted too."""
     pb.register(SelfLoops)
-    assert pb.validate(control()).verdict == "refuted"
+    controls = [control() for control in CONTROLS if control.accepts.__name__ == kind]
+    verdicts = {name: summary.verdict for name, summary in pb.validate(controls).summaries.items()}
+    assert verdicts == {control.name: "refuted" for control in controls}
 
 
 def test_the_bound_that_the_controls_spoil_is_consistent():

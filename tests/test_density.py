@@ -30,7 +30,7 @@ def test_the_certificate_at_any_delta_is_about_the_shipped_distribution():
 
 
 def test_a_vacuous_certificate_does_not_flatten_the_model():
-    model = DensityCoclustering(2, beta=1).fit(counts(n=250)[0])
+    model = DensityCoclustering().fit(counts(n=100)[0], cluster_labels=[np.arange(30) % 2, np.arange(20) % 2])
     assert model.certificate().vacuous
     assert -(P * log_table(model, P.shape)).sum() < np.log(P.size) - 0.1
 

@@ -137,7 +137,8 @@ def classic3(options):
     for beta in 1, None:
         model, peer = DensityCoclustering(3, beta=beta), SpectralCoclustering(3, random_state=0)
         ours, theirs = race(lambda model=model: model.fit(counts), lambda peer=peer: peer.fit(counts), 9)
-        result = f"{faster(ours, theirs)}; NMI {nmi(classes, model.labels_[0]):.3f} against {nmi(classes, peer.row_labels_):.3f}"
+        scores = [nmi(classes, labels) for labels in (model.labels_[0], peer.row_labels_)]
+        result = f"{faster(ours, theirs)}; NMI {scores[0]:.3f} against {scores[1]:.3f}"
         setting = f"Classic3 at 3×3, β {'= 1' if beta else 'searched'}, against SpectralCoclustering"
         yield setting, result, at_least(theirs / ours, 1)
 

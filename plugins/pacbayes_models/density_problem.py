@@ -89,7 +89,9 @@ class DensityProblem(Problem):
         points = [starts.on_sphere(vectors[:, :rank]) for vectors in self._spectrum.vectors(rank)]
         if diverse:
             points = [each + 0.3 / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
-        for _ in range(1 if diverse else int(np.clip(300_000 // (len(self.observed) + 15_000), 1, 20))):
+        for _ in range(
+            1 if diverse else int(np.clip(300_000 // (len(self.observed) + 15_000), 1, min(20, 2 * max(clusters) - 2)))
+        ):
             yield [starts.soft_k_means(*pair, 0.35, rng) for pair in zip(points, clusters, strict=True)]
 
     @cached_property

@@ -59,7 +59,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
     def _begin(self) -> np.random.Generator:
         """Forget any earlier fit, check the shared parameters, and return a generator for preparing the data."""
         for name in ("converged_", "_categories"):
-            vars(self).pop(name, None)
+            if name in vars(self):
+                delattr(self, name)
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
             seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
@@ -199,7 +200,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         return (
             of_bound[0],
             self._predictor.fixed_in_advance,
-            "The probability is also over the random split, and neither the seed nor a setting was chosen by its result.",
+            "The probability is also over the random split, whose result chose neither the seed nor a setting.",
             "The loss is that on observations outside the training part.",
         )
 

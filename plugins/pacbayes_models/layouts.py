@@ -104,7 +104,7 @@ class Grid:
         shape = [each.shape[1] for each in assignments]
         m = shape.pop(axis)
         cells = table.reshape(m, self.width, -1)[..., : math.prod(shape)].reshape(m, self.width, *shape)
-        return np.moveaxis(cells, 0, axis + 1)
+        return np.asarray(np.moveaxis(cells, 0, axis + 1))
 
     def sweeps(self, assignments: Sequence[Array], costs: Costs) -> Sweeps:
         """The cells are chosen again once a sweep, from the sums of the axis with the fewest ids, which goes last."""
