@@ -10,9 +10,10 @@ from ..checks import Array
 from ..errors import InputError
 from ..limits import MAX_ROWS, check_limit
 from ..text import counted
+from .columns import Wishes
 from .dialect import Dialect
 from .fields import Ids, Values, Where, cleaned, distinct_fields
-from .roles import Roles, Wishes
+from .roles import Roles
 from .table import Table
 
 
@@ -78,7 +79,8 @@ def read_delimited(dialect: Dialect, wishes: Wishes, decimal: str | None) -> Tab
 
 
 def _long(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> dict[str, object]:
-    id_columns, value_column = roles.columns()
+    columns = roles.long_columns()
+    id_columns, value_column = columns.chosen()
     used = [*id_columns, *([] if value_column is None else [value_column])]
     if not used:
         raise InputError(f"{dialect.source} has no column of values; choose one with --value")
@@ -89,7 +91,7 @@ def _long(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> d
         if value_column is not None:
             parsed.append(values.parse(block.fields[:, -1], block.where)[0])
         lines.append(block.lines)
-    if ignored := [name for at, name in enumerate(roles.names) if at not in used]:
+    if ignored := [name for at, name in enumerate(columns.names) if at not in used]:
         notes.append(f"ignored {', '.join(ignored) if len(ignored) < 5 else counted(len(ignored), 'other column')}")
     rows = sum(map(len, lines))
     axes = [collector.finish() for collector in collectors] or [
@@ -99,8 +101,8 @@ def _long(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> d
         "ids": tuple(ids for ids, _ in axes),
         "codes": tuple(codes for _, codes in axes),
         "values": np.concatenate(parsed) if parsed else None,
-        "columns": tuple(roles.names[at] for at in id_columns) or ("row",),
-        "value_column": None if value_column is None else roles.names[value_column],
+        "columns": tuple(columns.names[at] for at in id_columns) or ("row",),
+        "value_column": None if value_column is None else columns.names[value_column],
         "lines": np.concatenate(lines),
     }
 

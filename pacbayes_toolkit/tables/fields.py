@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,17 @@ def is_number(text: str) -> bool:
 def is_fraction(text: str) -> bool:
     """Whether `text` is a number that is not whole, with either decimal mark."""
     return any(0 < _number(text, mark) % 1 < 1 for mark in ".,")
+
+
+def mostly_numbers(fields: Sequence[str]) -> bool:
+    """Whether the fields are numbers, but for missing ones and a few mistakes."""
+    filled = [field for field in fields if field.lower() not in MISSING]
+    return bool(filled) and sum(map(is_number, filled)) > 0.7 * len(filled)
+
+
+def are_times(fields: Sequence[str]) -> bool:
+    """Whether the fields are dates or Unix times."""
+    return all(re.fullmatch(r"\d{9,13}|\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?", field) for field in fields if field)
 
 
 def cleaned(field: str) -> str:

@@ -13,9 +13,9 @@ from .. import checks
 from ..errors import InputError
 from ..limits import MAX_FILE_BYTES, MAX_UNPACKING, check_limit
 from . import formats
+from .columns import Column, Wishes
 from .delimited import read_delimited
 from .dialect import Dialect
-from .roles import Column, Wishes
 from .table import Table
 
 

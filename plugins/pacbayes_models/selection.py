@@ -21,6 +21,7 @@ _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96)
 _MOST_CELLS = 10_000
 _BETA_STEPS = range(-8, 11)  # β is the problem's usual one times √2 to such a power.
 _ROUNDS = 12
+_LEAST_PROGRESS = 0.002  # As a share of the gain in training loss over one cluster.
 _KEPT_GAIN = 0.9
 _STANDARD_ERRORS = 3
 SELECTION_DELTA = 0.05
@@ -133,6 +134,8 @@ class Search:
         return outcome.certificate if self._held is None else outcome.validation_loss
 
     def _climb(self, members: int) -> Outcome | None:
+        """Try the neighbours of the best and of the chosen setting, until a round gains next to nothing."""
+        reached = np.full(2, np.inf)
         for remaining in reversed(range(_ROUNDS)):
             rivals = [each for setting, each in self.outcomes.items() if setting.members == members]
             rivals = [each for each in rivals if max(each.occupied) > 1]
@@ -144,7 +147,9 @@ class Search:
             best = min(rivals, key=self._score)
             chosen = self._choice(best, rivals)
             around = [*self._neighbours(best), *self._neighbours(chosen or best)]
-            if not remaining or not self._try(around):
+            before, reached = reached, np.array([self._score(best), (chosen or best).training_loss])
+            least = _LEAST_PROGRESS * abs(self.outcomes[self._trivial].training_loss - reached[1])
+            if not remaining or (before - reached).max() <= least or not self._try(around):
                 return chosen
         return None
 
