@@ -30,7 +30,7 @@ def certify(evidence: Evidence, bound: str | Bound | None = None, delta: float =
         takers = [name for name, other in default_registry().bounds().items() if isinstance(evidence, other.accepts)]
         raise InputError(
             f"{theorem.name} takes {theorem.accepts.__name__}, not {type(evidence).__name__}; "
-            f"the bounds that take it are: {', '.join(takers) or '(none)'}"
+            f"the bounds that take {type(evidence).__name__} are: {', '.join(takers) or '(none)'}"
         )
     result = claim(theorem, evidence, delta)
     if result is None:
@@ -59,6 +59,8 @@ def certify(evidence: Evidence, bound: str | Bound | None = None, delta: float =
 
 def check_single(evidence: Evidence) -> None:
     """Raise `InputError` unless `evidence` is evidence about one predictor."""
+    if isinstance(evidence, Certificate):
+        raise InputError("expected evidence, not a certificate; give certificate.evidence")
     if not isinstance(evidence, Evidence):
         raise InputError(f"expected evidence, such as MeanLoss(empirical=…, n=…, kl=…), not {evidence!r:.60}")
     if evidence._batch_size() is not None:

@@ -19,13 +19,16 @@ _SUM_TOLERANCE = 1e-6  # Lets single-precision probabilities through.
 def numbers(name: str, value: Numbers, low: float = -math.inf, high: float = math.inf, remedy: str = "") -> Array:
     """A read-only float copy of `value`, which must lie in [low, high]."""
     try:
+        value = np.ma.filled(value.astype(float), np.nan) if np.ma.is_masked(value) else value
         frozen = type(value) is np.ndarray and value.base is None and not value.flags.writeable
         array = np.array(value, dtype=float, copy=None if frozen else True)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be numeric and rectangular, but is {value!r:.60}") from None
     if array.size and not (low <= array.min() and array.max() <= high):
         if np.isnan(array).any():
-            raise InputError(f"{name} must be numeric, but holds NaN or None; remove or replace the missing values")
+            raise InputError(
+                f"{name} must be numeric, but holds NaN, None or masked entries; remove or replace the missing values"
+            )
         wrong = array[(array < low) | (array > high)].flat[0]
         allowed = f"be at least {low:g}" if high == math.inf else f"lie in [{low:g}, {high:g}]"
         raise InputError(f"{name} must {allowed}, not {wrong:.10g}{remedy and '; ' + remedy}")

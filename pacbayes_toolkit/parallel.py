@@ -91,7 +91,7 @@ def _client(address: str) -> Iterator[tuple[Any, Any]]:
     try:
         import distributed
     except ImportError:
-        raise InputError("a scheduler needs Dask; pip install 'pacbayes-toolkit[dask]'") from None
+        raise InputError("a scheduler needs the extra [dask]; install the toolkit again with it") from None
     try:
         client = distributed.Client(address, timeout=5, set_as_default=False)
     except (OSError, ValueError):

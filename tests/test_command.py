@@ -57,7 +57,8 @@ def test_bound_prints_the_certificate(run):
         (f"bound kl {MEAN} --empirical nan", "NaN"),
         (f"bound kl {MEAN} --empirical 2", "[0, 1]"),
         ("bound kl --empirical 0.1 --n 10", "needs --kl"),
-        ("bound kl --counts 1,2", "the bounds that take it are: types"),
+        ("bound kl --counts 1,2", "the bounds that take Frequencies are: types"),
+        (f"bound binomial {MEAN}", "give --n --kl --errors"),
         ("bound types --counts 1,x", "list of numbers"),
         (f"bound catoni {MEAN} --option c=1", "no option of catoni"),
         ("validate kl --trials 0", "at least 1"),
@@ -92,6 +93,14 @@ def test_compare_plan_losses_and_posterior(run):
     assert "line 1 of losses.txt" in run("losses losses.txt --loss-range 0 0.5").error
     Path("matrix.csv").write_text("good,bad\n" + 40 * "0,1\n")
     assert run("posterior matrix.csv --json").json["posterior"]["good"] == pytest.approx(1)
+
+
+def test_a_list_of_losses_loses_none(run):
+    pd.Series(7 * [True] + 43 * [False], name="wrong").to_csv("errors.csv", index=False)
+    assert run("losses errors.csv --zero-one --json").json["empirical"] == 0.14
+    for first in "nan", '""':
+        Path("gap.csv").write_text(f"{first}\n0.1\n0.2\n0.3\n")
+        assert "line 1 of gap.csv" in run("losses gap.csv").error
 
 
 def test_a_saved_rating_model_serves_every_command(run, files):

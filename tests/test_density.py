@@ -35,6 +35,14 @@ def test_a_vacuous_certificate_does_not_flatten_the_model():
     assert -(P * log_table(model, P.shape)).sum() < np.log(P.size) - 0.1
 
 
+def test_events_are_not_mistaken_for_counts_nor_totals_for_events():
+    events = np.random.default_rng(0).integers(5, size=(100, 2))
+    with pytest.raises(pb.InputError, match="y=1"):
+        DensityCoclustering().fit(events)
+    with pytest.raises(pb.InputError, match="totals"):
+        DensityCoclustering().fit(pd.crosstab(*events.T, margins=True))
+
+
 def test_multi_information_samples_and_top_members():
     model = DensityCoclustering(2).fit(COUNTS)
     assert model.multi_information_ == pytest.approx(np.log(2) + 0.9 * np.log(0.9) + 0.1 * np.log(0.1), abs=0.01)

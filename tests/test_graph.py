@@ -39,6 +39,7 @@ def test_every_form_of_a_graph_gives_one_result():
     assert [model.certificate().upper for model in models] == pytest.approx(
         6 * [models[0].certificate().upper], rel=0.01
     )
+    assert models[1].n_loops_ == 0
     assert (models[-1].n_loops_, models[-1].n_repeats_) == (1, 5)
 
 

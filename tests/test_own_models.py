@@ -21,6 +21,8 @@ def test_errors_get_the_exact_test_set_bound_and_candidates_share_delta():
     assert pb.certify_losses(errors * 1.0).bound == "klinf"
     with pytest.raises(pb.InputError, match="declare the range"):
         pb.certify_losses([0.5, 2])
+    with pytest.raises(pb.InputError, match="masked"):
+        pb.certify_losses(np.ma.masked_array(errors, errors))
 
 
 @pytest.mark.parametrize("bound", ["klinf", "kl", "quadratic", "catoni"])

@@ -139,6 +139,15 @@ def test_every_form_of_input_gives_one_result_and_a_zero_is_a_rating():
     assert all(each == certificates[0] for each in certificates)
 
 
+def test_a_mask_is_honoured_and_the_usual_slips_are_refused():
+    stored = sparse.coo_array((Y, (X["user"], X["item"])))
+    assert fitted(np.ma.masked_equal(stored.toarray(), 0), None).certificate() == fitted().certificate()
+    with pytest.raises(pb.InputError, match="would become an axis"):
+        fitted(FRAME, Y)
+    with pytest.raises(pb.InputError, match="give the values as y"):
+        fitted(X, None)
+
+
 def test_labels_come_back_as_labels_on_three_axes():
     ids = np.random.default_rng(0).integers(6, size=(3000, 3))
     labels = np.where((ids < 3).sum(axis=1) >= 2, "yes", "no")

@@ -175,6 +175,16 @@ def test_whole_numbers_in_exponent_form_are_still_ids(read):
     assert read(written(lambda out: np.savetxt(out, [[1, 2, 4.5], [1, 3, 2], [2, 3, 1], [5, 3, 1]]))).shape == (3, 2)
 
 
+@pytest.mark.parametrize("corner", ["", "NA", "nan"])
+def test_a_missing_corner_does_not_make_a_row_of_values_a_header(read, corner):
+    table = read(f"{corner},1.5,7,2,9\n1.5,0,3,4,5\n7,3,0,6,8\n2,4,6,0,1\n9,5,8,1,0\n")
+    assert (table.shape, len(table)) == ((5, 5), 24)
+
+
+def test_a_small_matrix_of_labels_with_spaces_after_its_commas(read):
+    assert read("country, v1, v2, v3, v4\nChad, y, y, n, y\nPeru, y, n, y, y\nMali, n, y, y, n\n").shape == (3, 4)
+
+
 def test_row_order_changes_neither_the_ids_nor_n(read):
     lines = BODY.splitlines(keepends=True)
     forward, backward = read("".join(lines)), read("".join(reversed(lines)))
@@ -199,6 +209,9 @@ def test_row_order_changes_neither_the_ids_nor_n(read):
         ("user\titem\tcount\na\tb\t1,234\n", "--decimal"),
         ("alice bob\ncarol dave\n", "--header or --no-header"),
         ("0,1,2\n1,0,3\n2,3,0\n", "--layout"),
+        (",5,7,2,9\n5,,3,4,1\n7,3,,6,8\n2,4,6,,1\n9,1,8,1,\n", "--header or --no-header"),
+        ("inf,1.5,7,2,9\n1.5,0,3,4,5\n7,3,0,6,8\n2,4,6,0,1\n9,5,8,1,0\n", "line 1 .* column 1, has 'inf'"),
+        ("".join(f"{user},1,2,3,4,5\n" for user in range(12)), "--row-labels"),
         ("a,b,c,d,e\n1,2,x,4,5\n1,3,y,4,2\n", "--ids and --value"),
         (",a,b\nx,1,2\ny,3\nz,4,5\n", "line 3 .* 2 fields"),
         ("user,item,rating\n", "no data"),

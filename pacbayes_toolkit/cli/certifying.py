@@ -108,7 +108,19 @@ def bound(name: str, delta: float, options: dict[str, Any], as_json: bool, **fla
 
     with blaming("bound", name):
         theorem = configured(default_registry().bound(name), options)
-        _show(pb.certify(_evidence(flags, theorem.accepts), theorem, delta), as_json)
+        evidence = _evidence(flags, theorem.accepts)
+        try:
+            _show(pb.certify(evidence, theorem, delta), as_json)
+        except InputError as error:
+            needed = [
+                flag_name(field) for field, wanted in _init_fields(theorem.accepts).items() if wanted and field in flags
+            ]
+            hint = (
+                ""
+                if isinstance(evidence, theorem.accepts)
+                else f". For {name}, give {' '.join(needed) or '--evidence'}"
+            )
+            raise InputError(f"{error}{hint}") from None
 
 
 @click.command()
@@ -165,7 +177,9 @@ def plan(target: float, as_json: bool, **settings: Any) -> None:
 @options.stacked(options.loss_range, options.delta, options.reading, options.plugin, options.as_json)
 def losses(file: str, zero_one: bool, as_json: bool, **flags: Any) -> None:
     """Certify a fixed model from FILE, which has its loss on each held-out example."""
-    table = options.read(file, axes=0, values="numbers", **options.reading_flags(flags))
+    table = options.read(file, axes=0, values="auto" if zero_one else "numbers", **options.reading_flags(flags))
+    if table.values is not None and table.values.dtype.kind == "O":
+        table.values[:] = [{"true": 1.0, "false": 0.0}.get(word.lower(), word) for word in table.values]
     values = _losses_in(table, flags["loss_range"])
     if zero_one and (between := (values != 0) & (values != 1)).any():
         raise InputError(f"{table.where(int(between.argmax()))} is neither 0 nor 1; mend it, or leave out --zero-one")

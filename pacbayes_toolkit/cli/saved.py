@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from ..errors import InputError
 from . import options
 from .fitting import show_fit
 from .output import blaming, notice, print_columns, print_facts, print_json
@@ -56,6 +57,8 @@ def evaluate(path: str, file: str, as_json: bool, **flags: Any) -> None:
         results = model.evaluate(
             fitted, options.read(file, **{**model.reading(fitted, {}), **options.reading_flags(flags)})
         )
+    if results.get("unseen_share"):
+        notice(f"{results['unseen_share']:.1%} of the observations have an id that is new. Ids are compared as text.")
     (print_json if as_json else print_facts)(results)
 
 
@@ -67,4 +70,6 @@ def certify(path: str, delta: float, show_path: bool, as_json: bool) -> None:
     """Print a saved model's certificate, at any δ."""
     model, fitted = _loaded(path)
     with blaming("model", model.name):
+        if model.certificate(fitted, delta) is None:
+            raise InputError(f"{path} was fitted to data that give no certificate, such as real-valued weights")
         show_fit(model, fitted, delta, {}, as_json, show_path)

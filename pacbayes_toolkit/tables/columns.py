@@ -81,7 +81,8 @@ class Columns:
             ids, free = self._id_columns(free, wants_value and value is None)
         if wants_value and value is None and free and (wishes.ids is None or wishes.axes is not None):
             if len(free) > 1:
-                raise self._unclear("which columns to use", "--value" if wishes.ids else "--ids and --value")
+                flags = "--ids and --value" if ids and not wishes.ids else "--value, with one observation on each row"
+                raise self._unclear("which columns to use", flags)
             value = free[0]
         check_limit(len(ids), MAX_AXES, "axes", "name fewer columns with --ids")
         if len({*ids, value}) <= len(ids):

@@ -1,5 +1,6 @@
 """Reading a long or a wide table from text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -70,6 +71,9 @@ def _not_data(first: str, used: list[str], beyond: str, header: list[str] | None
 
 def read_delimited(dialect: Dialect, wishes: Wishes, decimal: str | None) -> Table:
     """The table in the text, as `wishes` and the guesses have it."""
+    if dialect.width == 1 and (gap := re.search('^""$', dialect.text, re.MULTILINE)):  # So pandas writes a lone NaN.
+        line = dialect.text.count("\n", 0, gap.start()) + 1
+        raise InputError(f"line {line} of {dialect.source} has no value; mend or remove it")
     notes: list[str] = []
     roles, values = Roles(dialect, wishes, notes), Values(wishes.values, decimal, dialect.delimiter)
     fields = (_wide if roles.wide else _long)(dialect, roles, values, notes)

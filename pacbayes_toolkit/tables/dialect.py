@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..limits import MAX_COLUMNS, MAX_ROWS, check_limit
 from ..text import counted
 from .fields import cleaned, is_number
-from .names import role
+from .names import key, role
 
 DELIMITERS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 1000, 1_000_000
@@ -183,7 +183,7 @@ def _regularity(sample: Sequence[Row], delimiter: str) -> float:
         return 0.0
     regular = list(itertools.dropwhile(lambda same: not same, (len(row.fields) == usual for row in sample)))
     named = any(
-        len(row.fields) == usual and sum(len(each) > 1 and bool(role(each)) for each in row.fields[:20]) > 1
+        len(row.fields) == usual and sum(len(key(each)) > 1 and bool(role(each)) for each in row.fields[:20]) > 1
         for row in sample[:12]
     )
     # Names hold spaces far more often than they hold any other delimiter, so spaces must do clearly better.

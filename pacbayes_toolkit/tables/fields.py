@@ -79,7 +79,9 @@ class Ids:
         for row, id_ in enumerate(distinct if "\n" in joined or not distinct.all() else ()):
             if not id_ or "\n" in id_:
                 fault = "an id that runs over a line break, perhaps from a stray quote" if id_ else "an empty id"
-                raise InputError(f"{where(int((codes == row).argmax()))} has {fault}; mend or remove the row")
+                raise InputError(
+                    f"{where(int((codes == row).argmax()))} has {fault}; mend the row, or give --layout wide for a matrix"
+                )
         known = self._position
         self._blocks.append(np.array([known.setdefault(id_, len(known)) for id_ in distinct], dtype=np.int32)[codes])
         check_limit(len(known), MAX_IDS, "ids on one axis", "use a part of the data")
@@ -115,7 +117,12 @@ class Values:
             row = int(wrong[codes].argmax())
             text = distinct[codes[row]]
             fault = f"has {text!r:.40}, which is not a finite number" if text else "has no value"
-            raise InputError(f"{where(row)} {fault}; mend or remove it, or choose another column with --value")
+            flag = (
+                "give --row-labels or --header if it is a label"
+                if may_be_missing
+                else "choose another column with --value"
+            )
+            raise InputError(f"{where(row)} {fault}; mend or remove it, or {flag}")
         return values[codes], good[codes]
 
     def _numbers(self, distinct: Array) -> Array:

@@ -27,7 +27,7 @@ def parsing(source: str, form: str, extra: str | None = None) -> Iterator[None]:
     except InputError:
         raise
     except ImportError:
-        raise InputError(f"reading {form} needs an extra; pip install 'pacbayes-toolkit[{extra}]'") from None
+        raise InputError(f"reading {form} needs the extra [{extra}]; install the toolkit again with it") from None
     except Exception as error:
         raise InputError(f"{source} is not valid {form} ({describe_exception(error):.150}); save it again") from None
 

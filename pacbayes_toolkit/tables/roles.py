@@ -27,6 +27,10 @@ def _counting(fields: Sequence[str]) -> bool:
     return any(list(fields) == [str(start + step) for step in range(len(fields))] for start in (0, 1))
 
 
+def _rising(fields: Sequence[str]) -> bool:
+    return all(map(str.isdecimal, fields)) and list(fields) == sorted(fields, key=lambda field: (len(field), field))
+
+
 class Roles:
     """The reading of one table. `top` is its first row, which `header` may name the columns by."""
 
@@ -165,7 +169,7 @@ class Roles:
         like_data = [
             name in seen or (_shape(name) != name and _shape(name) in map(_shape, column)) for name, column in pairs
         ]
-        if numbers or any(like_data):
+        if numbers or any(like_data) or all(name.lower() in MISSING for name, _ in pairs):
             return False
         if (
             self._known(self.top)
@@ -181,15 +185,22 @@ class Roles:
         names, inner = self.top[1:], {field for row in self._body[:200] for field in row[1:]}
         if not _distinct(names) and (mostly_numbers(names) or inner & set(names)):
             return False
+        if mostly_numbers(names) and any(map(is_fraction, names)) and mostly_numbers(self._columns[0]):
+            return False
         if not any(map(is_number, names)) or not mostly_numbers(list(inner)):
             return not all(name in inner or name.lower() in MISSING for name in names)
-        if not is_number(self.top[0]):
-            first = self._columns[0]
-            if not self.top[0] or mostly_numbers(first):
-                return _distinct(first)
-            if _shape(self.top[0]) in map(_shape, first) or (not _counting(names) and inner & set(names)):
+        corner, first = self.top[0], self._columns[0]
+        if is_number(corner):
+            if not _counting(self.top):
                 return False
-        elif not _counting(self.top):
+        elif corner and corner.lower() in MISSING and mostly_numbers(first):
+            return False
+        elif not corner or mostly_numbers(first):
+            if mostly_numbers(first) and (any(map(is_fraction, first)) or not _distinct(first)):
+                return False  # The corner is a missing value, or a mistake.
+            if _rising(names) or not mostly_numbers(first) or (corner.isidentifier() and corner.lower() != "inf"):
+                return True
+        elif _shape(corner) in map(_shape, first) or (not _counting(names) and inner & set(names)):
             return False
         if _counting(names) and len(names) > 10:
             return True
@@ -207,6 +218,8 @@ class Roles:
             return any(field not in inner and field.lower() not in MISSING for field in first) and (
                 _distinct(first) or mostly_numbers(list(inner))
             )
+        if not self.header and len(first) > 10 and _distinct(first) and _rising(first):
+            raise self._ambiguous("the first column holds row labels or values", "--row-labels or --no-row-labels")
         if not (self.header and _distinct(first) and all(field.isdigit() for field in first)):
             return False
         corner = self.top[0]

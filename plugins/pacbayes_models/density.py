@@ -17,6 +17,12 @@ from .density_predictor import DensityPredictor, multi_information
 from .density_problem import DensityProblem
 from .rules import Predicting, counts_of
 
+_TOTALS = [
+    spell(word)
+    for word in ("all", "total", "totals", "sum", "grand total")
+    for spell in (str.title, str.lower, str.upper)
+]
+
 
 @dataclass(eq=False, repr=False)
 class DensityCoclustering(Predicting):
@@ -39,6 +45,7 @@ class DensityCoclustering(Predicting):
         weights = counts_of(table)
         if not weights.any():
             raise pb.InputError("there are no observations to fit; give at least one count above 0")
+        _refuse_totals(table, weights)
         codes, sums, rows = inputs.summed_rows(table, weights)
         if table.values is not None and len(rows) < len(table):
             self._notify(f"Added the counts of {counted(len(table) - len(rows), 'row')} to others with the same ids.")
@@ -105,6 +112,14 @@ class DensityCoclustering(Predicting):
         return matrix_figure(self, self._codes(table), self._observed(table))
 
 
+def _refuse_totals(table: pb.Table, weights: Array) -> None:
+    """A row or column of totals would count every observation twice."""
+    for ids, codes in zip(table.ids, table.codes, strict=True):
+        for position in np.flatnonzero(pd.Index(ids).isin(_TOTALS)) if ids.dtype.kind == "O" else ():
+            if np.isclose(2 * weights[codes == position].sum(), weights.sum()):
+                raise pb.InputError(f"{ids[position]!r} holds the totals of the other counts; remove the totals")
+
+
 def _count_table(X: Any, y: Any) -> pb.Table:
     if isinstance(X, pb.Table) or sparse.issparse(X):
         return inputs.listed(X)
@@ -116,12 +131,14 @@ def _count_table(X: Any, y: Any) -> pb.Table:
             return inputs.matrix(X)
         if numeric or any(str(name).lower() in ("count", "counts", "weight") for name in X.columns):
             raise pb.InputError(
-                "X could hold counts or events; pass X.to_numpy() for a table, y=1 for events, or y='count'"
+                "X could hold counts or events; pass X.to_numpy() for a matrix of counts, y=1 for events, or y='count'"
             )
         return inputs.listed(X)
     table = inputs.matrix(X)
     if table.values is not None and table.values.dtype.kind == "O" and np.asarray(X).dtype != bool:
         return inputs.listed(X)
+    if inputs.could_be_rows(X):
+        raise pb.InputError("X could list events or be a matrix of counts; give y=1 for events, or a sparse matrix")
     if np.ndim(X) and len(table) < np.size(X):
         raise pb.InputError("the counts hold NaN; write 0 where nothing was observed")
     return table

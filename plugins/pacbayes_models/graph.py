@@ -18,6 +18,7 @@ from .problem import Problem
 from .rules import Predicting
 
 _INDEPENDENT = "The weights of the pairs are independent, and which pairs were observed does not depend on them."
+_DRAWN_EDGES = "The edges are i.i.d. draws of a pair, in a random order if undirected. A weight w counts as w draws."
 _OVER_PAIRS = "The loss is that on a fresh draw at those pairs or, if they are a uniform sample of all pairs, on all."
 
 
@@ -146,7 +147,7 @@ class GraphClustering(Predicting):
     def _assumptions(self, of_bound: tuple[str, ...]) -> tuple[str, ...]:
         _, *others = super()._assumptions(of_bound)
         if self._predictor.best_rule == "density":
-            return "The edges are i.i.d. draws of a pair of nodes, an undirected one in a random order.", *others
+            return _DRAWN_EDGES, *others
         return _INDEPENDENT, *([] if self._held_out_evidence else [_OVER_PAIRS]), *others
 
     @property

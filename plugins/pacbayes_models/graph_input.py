@@ -89,6 +89,7 @@ class Edges:
         """What was left out or merged."""
         loops = f"Left out {counted(self.loops, 'self-loop')}, which no certificate covers."
         repeats = f"Merged {counted(self.repeats, 'repeated or mirrored pair')}: each counts once, at its mean weight."
+        repeats = "Each pair is listed both ways, and counts once." if self.only_mirrored else repeats
         return [notice for notice, count in ((loops, self.loops), (repeats, self.repeats)) if count]
 
 
@@ -96,8 +97,10 @@ def distinct_edges(table: pb.Table, weights: Array, directed: bool) -> Edges:
     """Without loops, and with each pair once: an undirected one has its smaller node first."""
     tails, heads = table.codes
     proper = tails != heads
+    diagonal = table.layout == "wide" and table.values is not None  # A matrix has one whether or not it has loops.
+    loops = int(np.count_nonzero(table.take(~proper).numbers() if diagonal else ~proper))
     ends = (tails, heads) if directed else (np.minimum(tails, heads), np.maximum(tails, heads))
     table = pb.Table(ids=table.ids, codes=tuple(column[proper] for column in ends))
     codes, sums, rows = inputs.summed_rows(table, weights[proper])
     mirrored = not directed and bool((rows == 2).all()) and 2 * np.count_nonzero(tails < heads) == len(table)
-    return Edges(codes, sums / rows, len(proper) - len(table), len(table) - len(rows), mirrored)
+    return Edges(codes, sums / rows, loops, len(table) - len(rows), mirrored)

@@ -17,6 +17,8 @@ from .arrays import Array
 def values_of(y: Any) -> Array:
     """Floats, widened before anything is summed, or an array of labels."""
     array = y.to_numpy(na_value=np.nan) if isinstance(y, pd.Series | pd.DataFrame) and y.isna().to_numpy().any() else y
+    if np.ma.is_masked(array):
+        array = np.ma.filled(array.astype(object), np.nan)
     array = np.asarray(array)
     if array.dtype.kind == "O" and pd.api.types.infer_dtype(array.ravel()) in (
         "integer",
@@ -39,6 +41,8 @@ def listed(X: Any, y: Any = None) -> pb.Table:
         if y not in X.columns:
             raise pb.InputError(f"X has no column {y!r}; its columns are {', '.join(map(str, X.columns))}")
         X, y = X.drop(columns=y), X[y]
+    if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and y.name in X.columns and X[y.name].equals(y):
+        raise pb.InputError(f"X still has the value column {y.name!r}, which would become an axis; give y={y.name!r}")
     try:
         frame = pd.DataFrame(X)
     except (ValueError, TypeError):
@@ -71,6 +75,14 @@ def matrix(X: Any) -> pb.Table:
     pb.Table(ids=ids, codes=codes)
     codes = tuple(column.astype(np.int32, copy=False) for column in codes)
     return pb.Table(ids=tuple(axis.to_numpy() for axis in ids), codes=codes, values=values, layout=layout)
+
+
+def could_be_rows(X: Any) -> bool:
+    """Whether an unlabelled array is so tall, narrow and full that it may list ids, and not be a matrix."""
+    if sparse.issparse(X) or (isinstance(X, pd.DataFrame) and X.index.name is not None):
+        return False
+    rows, columns = shape if len(shape := np.shape(X)) == 2 else (0, 0)
+    return rows > 10 and 2 <= columns <= 4 and not pd.isna(values_of(X)).any()
 
 
 def sorted_rows(table: pb.Table) -> tuple[pb.Table, Array]:

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 import pacbayes_toolkit as pb
@@ -185,12 +184,10 @@ class RatingCoclustering(Predicting):
 def _rating_table(X: Any, y: Any) -> pb.Table:
     if y is not None or isinstance(X, pb.Table):
         return inputs.listed(X, y)
-    if not sparse.issparse(X) and np.ndim(X) == 2 and np.shape(X)[1] in (3, 4) and not pd.isna(np.asarray(X)).any():
-        frame = pd.DataFrame(X)
-        if named := [name for name in frame.columns if str(name).lower() in ("rating", "value", "score")]:
-            return inputs.listed(frame.iloc[:, : frame.columns.get_loc(named[0])], frame[named[0]])
-        if len(frame) > 10 and frame.index.name is None:
-            raise pb.InputError(
-                "X could be a matrix or rows of ids with a value; give the values as y, or a sparse matrix"
-            )
-    return inputs.matrix(X)
+    names = list(X.columns) if isinstance(X, pd.DataFrame) and X.shape[1] <= 4 else []
+    if named := [at for at, name in enumerate(names) if at and str(name).lower() in ("rating", "value", "score")]:
+        return inputs.listed(X.iloc[:, : named[0]], X.iloc[:, named[0]])
+    table = inputs.matrix(X)
+    if inputs.could_be_rows(X):
+        raise pb.InputError("X could be rows of ids or a matrix; give the values as y, or the matrix as a sparse one")
+    return table
