@@ -211,7 +211,7 @@ def test_row_order_changes_neither_the_ids_nor_n(read):
         ("0,1,2\n1,0,3\n2,3,0\n", "--layout"),
         (",5,7,2,9\n5,,3,4,1\n7,3,,6,8\n2,4,6,,1\n9,1,8,1,\n", "--header or --no-header"),
         ("inf,1.5,7,2,9\n1.5,0,3,4,5\n7,3,0,6,8\n2,4,6,0,1\n9,5,8,1,0\n", "line 1 .* column 1, has 'inf'"),
-        ("".join(f"{user},1,2,3,4,5\n" for user in range(12)), "--row-labels"),
+        ("".join(f"{user},4,2,2,4,5\n" for user in range(12)), "--row-labels"),
         ("a,b,c,d,e\n1,2,x,4,5\n1,3,y,4,2\n", "--ids and --value"),
         (",a,b\nx,1,2\ny,3\nz,4,5\n", "line 3 .* 2 fields"),
         ("user,item,rating\n", "no data"),

@@ -79,9 +79,7 @@ class Ids:
         for row, id_ in enumerate(distinct if "\n" in joined or not distinct.all() else ()):
             if not id_ or "\n" in id_:
                 fault = "an id that runs over a line break, perhaps from a stray quote" if id_ else "an empty id"
-                raise InputError(
-                    f"{where(int((codes == row).argmax()))} has {fault}; mend the row, or give --layout wide for a matrix"
-                )
+                raise InputError(f"{where(int((codes == row).argmax()))} has {fault}; mend it, or give --layout wide")
         known = self._position
         self._blocks.append(np.array([known.setdefault(id_, len(known)) for id_ in distinct], dtype=np.int32)[codes])
         check_limit(len(known), MAX_IDS, "ids on one axis", "use a part of the data")

@@ -35,7 +35,6 @@ class LevelProblem(Problem):
     levels: int | None = None
 
     usual_beta = 0.5
-    start_margin = 0.06  # The later starts are sharper, and at nearly the same F they prove less about new data.
 
     @property
     def n(self) -> int:  # type: ignore[override]
@@ -145,6 +144,10 @@ class LevelProblem(Problem):
             starts.soft_k_means(each[:, : max(2, min(clusters))], m, 1.0, rng)
             for each, m in zip(spectrum, fewer, strict=True)
         ]
+
+    def start_margin(self, clusters: Sequence[int]) -> float:
+        """On a small grid, at nearly the same F, the start from the biases does better on new data."""
+        return 0.06 if math.prod(clusters) <= 16 else 0.0
 
     def merged(self, assignments: list[Array]) -> list[Array]:
         cells = self.loss.best(self.layout.table([each.astype(np.float32) for each in assignments]))

@@ -81,8 +81,6 @@ class Problem:
     n: int
     usual_beta: float
     certifiable = True
-    start_margin = 0.0
-    """The share of its gain over one cluster by which a later start must beat an earlier one."""
 
     @cached_property
     def layout(self) -> Layout:
@@ -96,6 +94,10 @@ class Problem:
     def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Array]]:
         """Assignments to descend from. `diverse` ones differ from seed to seed, as a mixture needs."""
         raise NotImplementedError
+
+    def start_margin(self, clusters: Sequence[int]) -> float:
+        """The share of its gain over one cluster by which a later start must beat an earlier one."""
+        return 0.0
 
     def merged(self, assignments: list[Array]) -> list[Array]:
         """`assignments` with clusters joined that the predictor cannot tell apart."""
@@ -164,7 +166,7 @@ class Problem:
         raced = (followed(start, [], min(_RACE, stop.sweeps)) for start in self.starts(clusters, rng, diverse))
         best = next(raced)
         for rival in raced:
-            margin = self.start_margin * (not diverse) * (beta * self._unclustered - rival.objective[-1])
+            margin = self.start_margin(clusters) * (beta * self._unclustered - rival.objective[-1])
             best = rival if rival.objective[-1] < best.objective[-1] - max(margin, 0) else best
             del rival
         return best if best.converged else followed(best.assignments, best.objective, stop.sweeps)
