@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# The extras are installed without bytecode, which is quicker, so Python must be free to cache what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: validate test lint install-check benchmark
 
 validate: $(VENV)/.has-core  ## Check every registered bound; pass flags as ARGS="kl --out results"
@@ -25,7 +28,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-core: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile --editable .
+	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
