@@ -17,7 +17,7 @@ from .arrays import Array
 from .density_predictor import DensityMember, DensityPredictor, entropy, multi_information
 from .entries import Features
 from .layouts import Grid, Layout, Pairs
-from .problem import Problem
+from .problem import Problem, split_size
 
 _PSEUDO_COUNTS = np.geomspace(0.01, 1e6, 49)
 
@@ -61,8 +61,10 @@ class DensityProblem(Problem):
     @cached_property
     def _coded(self) -> tuple[list[Array], list[int]]:
         """The rows as symbols, and the size of each alphabet."""
-        columns = [symbols[codes] for symbols, codes in zip(self._symbols, self.codes, strict=True)]
-        return columns if self.open_alphabet else list(self.codes), [int(each.max()) + 1 for each in self._symbols]
+        sizes = [int(each.max()) + 1 for each in self._symbols]
+        if not self.open_alphabet:
+            return list(self.codes), sizes
+        return [symbols[codes] for symbols, codes in zip(self._symbols, self.codes, strict=True)], sizes
 
     def _features(self) -> Features:
         weights = self.observed * (self.n / self.observed.sum())
@@ -89,9 +91,8 @@ class DensityProblem(Problem):
         points = [starts.on_sphere(vectors[:, :rank]) for vectors in self._spectrum.vectors(rank)]
         if diverse:
             points = [each + 0.3 / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
-        for _ in range(
-            1 if diverse else int(np.clip(300_000 // (len(self.observed) + 15_000), 1, min(20, 2 * max(clusters) - 2)))
-        ):
+        affordable = max(1, 300_000 // (len(self.observed) + 15_000))
+        for _ in range(1 if diverse else min(affordable, 20, 2 * max(clusters) - 2)):
             yield [starts.soft_k_means(*pair, 0.35, rng) for pair in zip(points, clusters, strict=True)]
 
     @cached_property
@@ -136,9 +137,8 @@ class DensityProblem(Problem):
     def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
         """Observations are split, not rows of counts."""
         counts = self.observed.astype(np.int64)
-        size = min(max(1, round(share * self.n)), self.n - 1)
         if self.n < 10**9:
-            chosen = rng.multivariate_hypergeometric(counts, size)
+            chosen = rng.multivariate_hypergeometric(counts, split_size(self.n, share))
         else:
             chosen = rng.binomial(counts, min(max(share, 1e-6), 1 - 1e-6))
         return self._counts(counts - chosen), self._counts(chosen)

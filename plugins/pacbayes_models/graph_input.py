@@ -24,12 +24,12 @@ def graph_table(X: Any, y: Any = None) -> pb.Table:
         table = inputs.listed(X, y)
     elif getattr(X, "dtype", None) == np.bool_ and X.ndim == 2:  # Booleans declare that there are no weights.
         table = replace(inputs.matrix(sparse.coo_array(X > 0)), values=None)
-    elif hasattr(X, "tocoo") or (not isinstance(X, list) and _looks_square(X)):
+    elif hasattr(X, "tocoo") or _looks_square(X):
         table = inputs.matrix(X)
-    elif (frame := pd.DataFrame(X)).shape[1] == 3 and not _looks_square(X):
+    elif (frame := pd.DataFrame(X)).shape[1] == 3:
         table = inputs.listed(frame.iloc[:, :2], frame.iloc[:, 2])
     else:
-        table = inputs.matrix(X) if _looks_square(X) else inputs.listed(X)
+        table = inputs.listed(X)
     if len(table.ids) != 2 or (table.layout != "long" and table.shape[0] != table.shape[1]):
         raise pb.InputError("a graph is a square matrix, or rows of two nodes and perhaps a weight; check the columns")
     return table

@@ -14,7 +14,7 @@ from .arrays import Array
 from .entries import Features
 from .layouts import Layout, Pairs
 from .level_problem import LevelProblem
-from .problem import Problem
+from .problem import Problem, split_size
 
 MOST_SAMPLED_PAIRS = 2_000_000  # Of a graph whose absent edges are zeros, so that a split never lists n² pairs.
 
@@ -90,7 +90,7 @@ class SparsePairProblem(PairProblem):
         return [tails.astype(np.int32), heads.astype(np.int32)]
 
     def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
-        size = min(max(1, round(share * self.n)), self.n - 1, MOST_SAMPLED_PAIRS)
+        size = min(split_size(self.n, share), MOST_SAMPLED_PAIRS)
         ranks = np.sort(rng.choice(self.n, size, replace=False, shuffle=False))
         chosen = ranks + np.searchsorted(self.missing - np.arange(len(self.missing)), ranks, side="right")
         numbers = self.number(*self.codes)

@@ -195,8 +195,13 @@ def _occupied(assignment: Array) -> Array:
     return kept
 
 
+def split_size(n: int, share: float) -> int:
+    """A `share` of n, which leaves at least one on each side."""
+    return min(max(1, round(share * n)), n - 1)
+
+
 def split_rows(n: int, share: float, rng: Generator) -> Array:
-    """A mask of a `share` of n rows, with at least one on each side."""
+    """A mask of `split_size` random rows out of n."""
     chosen = np.zeros(n, dtype=bool)
-    chosen[rng.choice(n, min(max(1, round(share * n)), n - 1), replace=False, shuffle=False)] = True
+    chosen[rng.choice(n, split_size(n, share), replace=False, shuffle=False)] = True
     return chosen
