@@ -4,6 +4,7 @@ from .certification import certify as certify
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import WorkerError as WorkerError
+from .evidence import Condition as Condition
 from .evidence import ErrorCount as ErrorCount
 from .evidence import Evidence as Evidence
 from .evidence import FactorDensity as FactorDensity
@@ -13,8 +14,13 @@ from .evidence import GridCounts as GridCounts
 from .evidence import GridLoss as GridLoss
 from .evidence import LossDistribution as LossDistribution
 from .evidence import MeanLoss as MeanLoss
+from .evidence import MixtureCounts as MixtureCounts
 from .evidence import MixtureLoss as MixtureLoss
+from .evidence import Predictor as Predictor
+from .evidence import Provenance as Provenance
+from .evidence import Quantity as Quantity
 from .evidence import SampledLoss as SampledLoss
+from .evidence import Sampling as Sampling
 from .evidence import VoteLosses as VoteLosses
 from .evidence import unseen_id_row as unseen_id_row
 from .harness.campaign import validate as validate

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .checks import Numbers
-from .evidence import Evidence
+from .evidence import Evidence, Sampling
 
 
 class Bound:
@@ -16,6 +16,7 @@ class Bound:
     - `certifies`: one of `accepts.quantities`, by default the first.
     - `vectorised`: the methods take evidence whose numbers are arrays, with one entry for each trial.
     - `anytime`: the bound holds for all n at once, so validation also tries repeated looks.
+    - `sampling`: the schemes under which the theorem is proved. A certificate assumes one that the evidence allows too.
     - `implied_by`: the name of a bound that is never looser, so that `compare` spends no δ on this one.
     - `source`: where the proof is.
 
@@ -27,6 +28,7 @@ class Bound:
     certifies: str | None = None
     vectorised: bool = False
     anytime: bool = False
+    sampling: Sampling = Sampling.IID
     implied_by: str | None = None
     source: str = ""
 

@@ -8,7 +8,10 @@ from typing import Any
 
 from . import checks
 from .errors import InputError
-from .text import plain
+from .evidence import Sampling
+from .text import counted, plain
+
+_PAD = 4 * 2.0**-52  # Covers the rounding of a few operations.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +22,7 @@ class Certificate:
     - `terms` itemises the complexity in nats, and `delta_spent` divides δ among events.
     - `trivial` is what can be had without data; a certificate that is no better is `vacuous`.
     - `conditions` are the `assumptions` known to be in doubt, such as a scale read off the data.
+    - `sampling` holds the schemes under which it is true. The probability is also over any Monte Carlo `draws`.
     - `evidence` is what it was computed from. `estimator` is the distribution whose log loss is certified, where
       the bound builds one.
 
@@ -39,6 +43,8 @@ class Certificate:
     assumptions: tuple[str, ...]
     conditions: tuple[str, ...] = ()
     per_axis: tuple[float, ...] | None = None
+    sampling: Sampling = Sampling.IID
+    draws: int | None = None
     evidence: Any = field(default=None, repr=False, compare=False)
     estimator: Any = field(default=None, repr=False, compare=False)
 
@@ -49,28 +55,31 @@ class Certificate:
 
     @property
     def conditional(self) -> bool:
-        """Whether something that the theorem needs fixed in advance was inferred from the data."""
+        """Whether something that the theorem needs was guessed from the data, or is in doubt."""
         return bool(self.conditions)
 
     def on_unseen(self, total: int) -> float:
-        """For n losses of at least 0, sampled without replacement from `total`: a bound on the mean of the others.
+        """For n losses, sampled without replacement from `total`: a bound on the mean of the others.
 
-        With a hold-out or a learnt prior, `total` must leave out the training part.
+        With a hold-out or a learnt prior, `total` must leave out the training part. The evidence and the bound must
+        both allow that sampling, and the result has this certificate's conditions.
         """
         total = checks.whole_number("total", total, least=self.n + 1)
-        if (
-            self.empirical is None
-            or "Monte Carlo" in self.delta_spent
-            or "The observations are i.i.d." in self.assumptions
-        ):
+        if Sampling.WITHOUT_REPLACEMENT not in self.sampling:
             raise InputError(
-                f"{self.bound} gives no exact empirical loss or needs i.i.d. data; use kl or klinf for this"
+                f"this certificate needs observations that are {self.sampling}, so it says nothing of the rest of a "
+                "table; use kl or klinf, on evidence from a sample without replacement"
             )
-        return (self.upper + (self.upper - self.empirical) * self.n / (total - self.n)) * (1 + 1e-15)
+        if self.empirical is None or not getattr(self.evidence, "exact_empirical", False):
+            raise InputError("this evidence has no exact mean loss on the sample; use kl or klinf, on one that has")
+        excess = (self.upper - self.empirical) * self.n / (total - self.n)
+        rounding = _PAD * (abs(self.upper) + abs(self.empirical)) * total / (total - self.n)
+        return self.upper + excess + rounding
 
     def to_dict(self) -> dict[str, Any]:
         """The certificate as JSON data. An infinite figure becomes null."""
         stored = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
+        stored["sampling"] = self.sampling.names
         derived = {"vacuous": self.vacuous, "conditional": self.conditional, "statement": str(self)}
         return dict(plain(stored | derived))
 
@@ -79,14 +88,17 @@ class Certificate:
         claim = f"at most {rounded_up(self.upper)}"
         if self.lower is not None:
             claim = f"at least {rounded_down(self.lower)} and {claim}"
+        chance = f"the sample (n = {self.n:,})"
+        if self.draws is not None:
+            chance += f" and {counted(self.draws, 'Monte Carlo draw')}"
         sentences = [
-            f"With probability at least {confidence} over the sample (n = {self.n:,}), the {self.quantity} of "
+            f"With probability at least {confidence} over {chance}, the {self.quantity} of "
             f"{self.predictor} is {claim}, by the {self.bound} bound."
         ]
         if self.vacuous:
             sentences.append(f"This is vacuous: {self.trivial:.5g} can be had without data.")
         if self.conditions:
-            sentences.append(f"This is conditional: {'; '.join(self.conditions)}.")
+            sentences.append(f"This is conditional: {'. Also, '.join(self.conditions)}.")
         return " ".join(sentences)
 
 

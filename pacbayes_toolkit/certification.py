@@ -1,6 +1,7 @@
 """From evidence to a certificate."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from . import checks
 from .bound import Bound, quantity_of
 from .certificate import Certificate
 from .errors import InputError, PluginError, unknown_name
-from .evidence import Evidence
-from .pricing import claim
+from .evidence import Condition, Evidence, Provenance, Sampling
+from .pricing import Claim, claim
 from .registry import default_registry
 
 
@@ -25,19 +26,27 @@ def certify(evidence: Evidence, bound: str | Bound | None = None, delta: float =
     delta = checks.fraction("delta", delta)
     check_single(evidence)
     theorem = configured(default_registry().bound(bound or _usual_bound(evidence)), options)
-    unit = evidence._in_unit_range()[0]
     if not isinstance(evidence, theorem.accepts):
         takers = [name for name, other in default_registry().bounds().items() if isinstance(evidence, other.accepts)]
         raise InputError(
             f"{theorem.name} takes {theorem.accepts.__name__}, not {type(evidence).__name__}; "
             f"the bounds that take {type(evidence).__name__} are: {', '.join(takers) or '(none)'}"
         )
-    result = claim(theorem, evidence, delta)
+    return certificate_of(evidence, theorem, delta)
+
+
+def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Sequence[str] = ()) -> Certificate:
+    """The one place where a certificate is made. If `theorem` is one of `rivals`, they share δ equally."""
+    own_delta = delta / len(rivals) if rivals else delta
+    evidence_in_unit_range = evidence._in_unit_range()[0]
+    result = claim(theorem, evidence, own_delta)
     if result is None:
-        raise InputError(f"{theorem.name} does not apply: {theorem.refusal(unit)}")
-    if np.isnan(result.upper).any() or (result.lower is not None and np.isnan(result.lower).any()):
-        raise PluginError(f"the bound {theorem.name} returned NaN or None for this evidence; its author must mend it")
+        raise InputError(f"{theorem.name} does not apply: {theorem.refusal(evidence_in_unit_range)}")
+    _check_possible(result, evidence, theorem)
     quantity = quantity_of(theorem)
+    provenance = _provenance_under(theorem, evidence)
+    terms = theorem.terms(evidence_in_unit_range, own_delta)
+    delta_spent = dict.fromkeys(rivals, own_delta) if rivals else theorem.delta_spent(evidence_in_unit_range, delta)
     return Certificate(
         bound=theorem.name,
         upper=float(result.upper.max()),
@@ -45,16 +54,51 @@ def certify(evidence: Evidence, bound: str | Bound | None = None, delta: float =
         per_axis=tuple(result.upper[0].tolist()) if result.upper.size > 1 else None,
         delta=delta,
         n=evidence.n,
-        empirical=getattr(evidence, "empirical", None),
+        draws=evidence._draws(),
+        empirical=evidence._empirical(quantity),
         trivial=evidence.trivial(quantity),
-        quantity=evidence.quantities[quantity],
-        predictor=evidence.predictor if result.estimator is None else "the smoothed estimator",
-        terms={name: float(nats) for name, nats in theorem.terms(unit, delta).items()},
-        delta_spent=dict(theorem.delta_spent(unit, delta)),
-        assumptions=theorem.assumptions(evidence),
+        quantity=str(evidence._stated(quantity) or evidence.quantities[quantity]),
+        predictor=evidence._covered(result.estimator),
+        terms={name: float(nats) for name, nats in terms.items()},
+        delta_spent=dict(delta_spent),
+        sampling=provenance.sampling,
+        assumptions=tuple(theorem.assumptions(evidence.with_provenance(provenance))),
+        conditions=tuple(map(str, provenance.conditions)),
         evidence=evidence,
         estimator=result.estimator,
     )
+
+
+def shared_sampling(theorem: Bound, evidence: Evidence) -> Sampling:
+    """The schemes that both allow, which may be none."""
+    return theorem.sampling & evidence.provenance.sampling & evidence._schemes()
+
+
+def _provenance_under(theorem: Bound, evidence: Evidence) -> Provenance:
+    """The provenance with just the schemes that the theorem covers, or with the doubt that it covers none."""
+    provenance = evidence.provenance
+    if sampling := shared_sampling(theorem, evidence):
+        return dataclasses.replace(provenance, sampling=sampling)
+    mismatch = Condition(
+        f"{theorem.name} is not known to hold where the observations are {provenance.sampling}".removesuffix("."),
+        "choose a bound whose sampling allows that",
+        "bound",
+    )
+    sampling = theorem.sampling & evidence._schemes() or Sampling.IID
+    return dataclasses.replace(provenance, sampling=sampling, conditions=(*provenance.conditions, mismatch))
+
+
+def _check_possible(result: Claim, evidence: Evidence, theorem: Bound) -> None:
+    """A claim that no truth could meet is a fault of the bound, and would win every comparison."""
+    if np.isnan(result.upper).any() or (result.lower is not None and np.isnan(result.lower).any()):
+        fault = "NaN or None"
+    elif np.isneginf(result.upper).any() or (result.upper < evidence._least()).any():
+        fault = f"{result.upper.min():g}, which is below every possible value,"
+    elif result.lower is not None and (result.lower > result.upper).any():
+        fault = "a lower bound above its upper bound"
+    else:
+        return
+    raise PluginError(f"the bound {theorem.name} returned {fault} for this evidence; its author must mend it")
 
 
 def check_single(evidence: Evidence) -> None:
@@ -63,6 +107,8 @@ def check_single(evidence: Evidence) -> None:
         raise InputError("expected evidence, not a certificate; give certificate.evidence")
     if not isinstance(evidence, Evidence):
         raise InputError(f"expected evidence, such as MeanLoss(empirical=…, n=…, kl=…), not {evidence!r:.60}")
+    if not isinstance(evidence.provenance, Provenance):
+        raise InputError(f"provenance must be a pb.Provenance, not {evidence.provenance!r:.60}")
     if evidence._batch_size() is not None:
         raise InputError("a certificate covers one predictor, but this evidence holds a batch; give plain numbers")
 

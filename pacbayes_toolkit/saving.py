@@ -20,7 +20,7 @@ from .model import Model
 from .registry import default_registry
 
 FORMAT = "pacbayes-model"
-VERSION = 1
+VERSION = 2
 _MANIFEST = "model.json"
 
 
@@ -112,6 +112,8 @@ def _encoded(value: Any, arrays: list[Array]) -> Any:
     if hasattr(value, "tocoo"):
         stored = value.tocoo()
         return {"sparse": _encoded([stored.data, stored.coords, stored.shape], arrays)}
+    if isinstance(value, evidence.Sampling):
+        return {"sampling": list(value.names)}
     if type(value) is getattr(evidence, type(value).__name__, None):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
         if isinstance(value, ClusteredLoss):
@@ -140,6 +142,8 @@ def _decoded(node: Any, archive: zipfile.ZipFile) -> Any:
 
             data, coords, shape = _decoded(content, archive)
             return coo_array((data, coords), shape=shape)
+        case "sampling":
+            return evidence.Sampling.named(*content)
         case "evidence" if content[0] in evidence.__all__:
             return getattr(evidence, content[0])(**_decoded(content[1], archive))
     raise ValueError(f"unknown entry {kind!r}")

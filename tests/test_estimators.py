@@ -115,3 +115,27 @@ def test_a_model_saved_by_an_earlier_release_opens_whole(path, run):
     assert run("certify --json", path).json["certificate"]["upper"] == pytest.approx(expected["upper"], rel=1e-9)
     assert predictions(pb.load(path), expected["pairs"]) == pytest.approx(expected["predictions"], rel=1e-9)
     assert [row["cluster"] for row in run("clusters --json", path).json] == expected["clusters"]
+    certificate = pb.load(path).certificate().to_dict()
+    for name, figure in expected.get("figures", {}).items():
+        assert certificate[name] == (pytest.approx(figure, rel=1e-9) if isinstance(figure, float) else figure)
+
+
+FORMAT_1_DOUBTS = {
+    "dropped-ratings": "--repeats",
+    "inferred-scale": "--scale",
+    "ratings-mixture": "--scale",
+    "symmetric-counts": "symmetric",
+    "triangle": "--directed",
+    "weighted-communities": "--weights",
+}
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("format-1*/*.model")), ids=lambda path: path.stem)
+def test_format_1_is_conditional_just_where_it_shows_a_guess_and_stays_so(path, tmp_path):
+    model = pb.load(path)
+    certificate = model.certificate()
+    assert certificate.conditional == (path.stem in FORMAT_1_DOUBTS)
+    assert FORMAT_1_DOUBTS.get(path.stem, "") in str(certificate)
+    assert model.path_["conditional"].all() or path.stem not in ("inferred-scale", "open-alphabet")
+    pb.save(model, tmp_path / "again")
+    assert pb.load(tmp_path / "again").certificate() == certificate

@@ -161,7 +161,9 @@ def test_what_was_inferred_makes_the_certificate_conditional():
     assert "scale 1 to 5 was read off the data" in str(fitted(scale=None).certificate())
     twice = pd.concat([FRAME, FRAME])
     assert "repeated" in str(fitted(twice, "rating").certificate())
-    assert fitted(twice, "rating", repeats="last").certificate() == fitted().certificate()
+    last, revised = (fitted(twice, "rating", repeats=rule).certificate() for rule in ("last", "revised"))
+    assert last.upper == revised.upper == fitted().certificate().upper
+    assert (last.conditional, revised.conditional) == (True, False)
 
 
 @pytest.mark.parametrize(("value", "cause"), [(np.nan, "finite"), (np.inf, "finite"), (7, r"outside \[1, 5\]")])

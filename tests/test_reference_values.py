@@ -147,6 +147,32 @@ PRINTED = (information(ROWS) + 2 * mp.log(4) + 4 * mp.log(5) + mp.log(4 * N) / 2
 case("graph-prediction-printed", GRAPH, lambda: up(Q, PRINTED))
 case("graph-prediction-relaxed", GRAPH, Q + mp.sqrt(2 * Q * PRINTED) + 2 * PRINTED)
 
+(COUNTS,) = WORKED["grid_counts"]
+TABLE = np.array(COUNTS["inputs"]["counts"])
+EPSILONS = [COUNTS["expected"]["grid-cells"], *COUNTS["expected"]["grid-marginals"]]
+UNTUNED = [math.sqrt(epsilon / 2) / symbols for epsilon, symbols in zip(EPSILONS, (4, 4, 3), strict=True)]
+
+
+def unclustered_log_loss(gamma):
+    """With one cluster, only the marginals are left."""
+    total = 0
+    for marginal, epsilon in zip((TABLE.sum(axis=1), TABLE.sum(axis=0)), EPSILONS[1:], strict=True):
+        losses = [-mp.log((count / 5000 + gamma) / (1 + gamma * len(marginal))) for count in marginal.tolist()]
+        total += worst_case_mean(marginal.tolist(), losses, epsilon, max(losses))
+    return total
+
+
+case(
+    "mixture-log-loss",
+    pb.MixtureCounts(
+        members=[
+            pb.GridCounts(counts=TABLE, assignments=COUNTS["inputs"]["assignments"], gammas=UNTUNED),
+            pb.GridCounts(counts=TABLE, assignments=[4 * [[1]], 3 * [[1]]], gammas=3 * [0.01]),
+        ]
+    ),
+    lambda: (COUNTS["expected"]["grid-log-loss at gamma = s/K, untuned"] + unclustered_log_loss(0.01)) / 2,
+)
+
 
 @pytest.mark.parametrize(("name", "evidence", "expected", "delta", "tolerance", "options"), CASES)
 def test_bound_has_its_reference_value(name, evidence, expected, delta, tolerance, options):

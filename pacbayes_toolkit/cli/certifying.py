@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ def _init_fields(kind: type) -> dict[str, bool]:
     return {
         each.name: each.default is unset and each.default_factory is unset
         for each in dataclasses.fields(kind)
-        if each.init
+        if each.init and each.name != "provenance"
     }
 
 
@@ -178,13 +179,16 @@ def plan(target: float, as_json: bool, **settings: Any) -> None:
 def losses(file: str, zero_one: bool, as_json: bool, **flags: Any) -> None:
     """Certify a fixed model from FILE, which has its loss on each held-out example."""
     table = options.read(file, axes=0, values="auto" if zero_one else "numbers", **options.reading_flags(flags))
+    if table.layout != "long" and not len(table) == max(table.shape) == math.prod(table.shape):
+        raise InputError(f"{file} is a matrix, not one loss for each example; give --value COLUMN, or save one column")
     if table.values is not None and table.values.dtype.kind == "O":
         table.values[:] = [{"true": 1.0, "false": 0.0}.get(word.lower(), word) for word in table.values]
     values = _losses_in(table, flags["loss_range"])
     if zero_one and (between := (values != 0) & (values != 1)).any():
         raise InputError(f"{table.where(int(between.argmax()))} is neither 0 nor 1; mend it, or leave out --zero-one")
     with blaming("bound", flags["bound"]):
-        _show(pb.certify_losses(values == 1 if zero_one else values, **given(flags)), as_json)
+        certificate = pb.certify_losses(values == 1 if zero_one else values, **given(flags))
+        _show(_under(table.conditions, certificate), as_json)
 
 
 @click.command()
@@ -203,14 +207,22 @@ def posterior(file: str, as_json: bool, **flags: Any) -> None:
     matrix[table.codes] = _losses_in(table, flags["loss_range"])
     with blaming("bound", flags["bound"]):
         result = pb.certify_posterior(matrix, **given(flags))
+        certificate = _under(table.conditions, result.certificate)
     weights = dict(zip(table.ids[1].tolist(), result.posterior.tolist(), strict=True))
     if as_json:
-        print_json({"certificate": result.certificate.to_dict(), "posterior": weights})
+        print_json({"certificate": certificate.to_dict(), "posterior": weights})
         return
-    print_certificate(result.certificate)
+    print_certificate(certificate)
     say("\nThe heaviest hypotheses (--json lists all):")
     heaviest = sorted(weights.items(), key=lambda item: -item[1])[:10]
     print_table(("hypothesis", "weight"), ((name, f"{weight:.4g}") for name, weight in heaviest))
+
+
+def _under(conditions: tuple["pb.Condition", ...], certificate: "pb.Certificate") -> "pb.Certificate":
+    """The same bound on the same figures, now that their evidence has the reader's doubts too."""
+    evidence = certificate.evidence
+    provenance = evidence.provenance.resting_on([pb.Provenance(conditions=conditions)])
+    return pb.certify(evidence.with_provenance(provenance), certificate.bound, certificate.delta)
 
 
 def _losses_in(table: Any, loss_range: tuple[float, float] | None) -> Any:

@@ -37,7 +37,13 @@ def _clusters(_context: Any, _parameter: Any, text: str | None) -> Any:
 @click.option("--loss", metavar="NAME|FILE", help="absolute, squared, zero-one, or a file with a loss matrix.")
 @click.option("--categories", type=Listed(), help="Every possible label.")
 @click.option("--levels", type=int, help="The number of equally spaced predictions.  [default: chosen]")
-@click.option("--repeats", type=click.Choice(["all", "last"]), help="Which ratings of the same ids count.")
+@click.option(
+    "--repeats", type=click.Choice(["all", "last", "revised", "mean"]), help="What rows with the same ids are."
+)
+@click.option(
+    "--weights", type=click.Choice(["counts", "ignore"]), help="Whether a value of w is w independent observations."
+)
+@click.option("--alphabet", type=click.Choice(["closed", "open"]), help="Whether the ids shown are all there can be.")
 @click.option("--communities", is_flag=True, default=None, help="Treat a graph's edges as co-occurrences.")
 @click.option("--directed/--undirected", default=None, help="Whether a graph's pairs are ordered.")
 @click.option("--absent", type=click.Choice(["zero", "missing"]), help="What a pair that is not listed means.")

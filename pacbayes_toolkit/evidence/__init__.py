@@ -4,10 +4,13 @@ from .base import Evidence
 from .counts import Frequencies, GridCounts
 from .factor_density import FactorDensity
 from .losses import ErrorCount, LossDistribution, MeanLoss, SampledLoss, VoteLosses
-from .predictions import GraphLoss, GridLoss, MixtureLoss
+from .mixtures import MixtureCounts, MixtureLoss
+from .predictions import GraphLoss, GridLoss
+from .provenance import Condition, Predictor, Provenance, Quantity, Sampling
 from .unseen_ids import unseen_id_row
 
 __all__ = [
+    "Condition",
     "ErrorCount",
     "Evidence",
     "FactorDensity",
@@ -17,8 +20,13 @@ __all__ = [
     "GridLoss",
     "LossDistribution",
     "MeanLoss",
+    "MixtureCounts",
     "MixtureLoss",
+    "Predictor",
+    "Provenance",
+    "Quantity",
     "SampledLoss",
+    "Sampling",
     "VoteLosses",
     "unseen_id_row",
 ]

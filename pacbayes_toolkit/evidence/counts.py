@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..limits import check_grid
 from ..numerics.grids import apply_along_axes, coarsen, marginals
 from ..numerics.information import assignment_information, divergence, entropy
-from .base import SAMPLING, Evidence
+from .base import Evidence
 from .factor_density import FactorDensity
 from .losses import checked_kl
 
@@ -58,8 +58,11 @@ class Frequencies(Evidence):
         """p̂."""
         return np.asarray(self.counts / self.n)
 
-    def assumptions(self) -> tuple[str, ...]:
-        return SAMPLING, _FIXED_ALPHABET, "The prior, if there is one, does not depend on the observations."
+    def _premises(self) -> tuple[str, ...]:
+        return _FIXED_ALPHABET, "The prior, if there is one, does not depend on the observations."
+
+    def _least(self) -> float:
+        return 0.0
 
     def trivial(self, quantity: str) -> float:
         return math.log(self.symbols) if quantity == "log-loss" else math.inf
@@ -84,11 +87,13 @@ def checked_assignments(assignments: Sequence[Numbers]) -> tuple[Array, ...]:
 class GridCounts(Evidence):
     """Co-occurrence `counts` with d axes, dense or SciPy sparse, and one soft assignment q(c|x) for each axis.
 
-    The shape of `counts` declares the alphabet. A scenario's truth is the table p of that shape.
+    The shape of `counts` declares the alphabet. A scenario's truth is the table p of that shape. `gammas`, the
+    smoothing of the cells and then of each axis, makes it evidence about that one distribution.
     """
 
     counts: Any
     assignments: Sequence[Numbers]
+    gammas: tuple[float, ...] | None = None
     n: int = field(init=False)
 
     quantities: ClassVar[Mapping[str, str]] = {
@@ -114,6 +119,18 @@ class GridCounts(Evidence):
         if rows != counts.shape:
             raise InputError(f"counts of shape {counts.shape} need assignments with as many rows, not {rows}")
         self._set(counts=counts, assignments=assignments, n=checks.whole_number("the sum of the counts", entries.sum()))
+        if self.gammas is not None:
+            self._set(gammas=self._checked_gammas(self.gammas))
+
+    def with_gammas(self, gammas: Sequence[float]) -> Self:
+        """A copy that is about the distribution with this smoothing."""
+        return self._with(gammas=self._checked_gammas(gammas))
+
+    def _checked_gammas(self, gammas: Sequence[float]) -> tuple[float, ...]:
+        checked = checks.numbers("gammas", gammas, 1e-100, 1e100)
+        if checked.shape != (len(self.ids) + 1,):
+            raise InputError("gammas needs one value for the cells and then one for each axis")
+        return tuple(checked.tolist())
 
     @property
     def ids(self) -> tuple[int, ...]:
@@ -146,8 +163,30 @@ class GridCounts(Evidence):
         cells = self.cell_frequencies
         return max(0.0, float(sum(map(entropy, marginals(cells, cells.ndim))) - entropy(cells.ravel())))
 
-    def assumptions(self) -> tuple[str, ...]:
-        return SAMPLING, _FIXED_ALPHABET
+    def _fitted_density(self) -> FactorDensity:
+        assert self.gammas is not None
+        return FactorDensity.smoothing(self.cell_frequencies, self.marginal_frequencies, self.assignments, self.gammas)
+
+    def _training_log_loss(self) -> float:
+        """What a fit minimises: before smoothing, and with each observation spread over its cells."""
+        return float(sum(map(entropy, self.marginal_frequencies))) - self.multi_information
+
+    def _premises(self) -> tuple[str, ...]:
+        return (_FIXED_ALPHABET,)
+
+    def _covered(self, estimator: Any) -> str:
+        if estimator is None:
+            return self.predictor
+        is_the_fitted_one = isinstance(estimator, FactorDensity) and estimator.gammas == self.gammas
+        if is_the_fitted_one and self.provenance.predictor is not None:
+            return str(self.provenance.predictor)
+        return super()._covered(estimator)
+
+    def _empirical(self, quantity: str) -> float | None:
+        return self._training_log_loss() if self.gammas and quantity == "log-loss" else None
+
+    def _least(self) -> float:
+        return 0.0
 
     def trivial(self, quantity: str) -> float:
         return math.fsum(map(math.log, self.ids)) if quantity == "log-loss" else math.inf

@@ -9,7 +9,8 @@ import numpy as np
 from .. import checks
 from ..checks import Array, Numbers
 from ..errors import InputError
-from .base import SAMPLING, Evidence
+from .base import Evidence
+from .provenance import Sampling
 
 _FIXED_LOSS = "The loss, its range and δ were fixed before the data were seen."
 _FIXED_PRIOR = "The prior does not depend on the n observations that gave the empirical loss."
@@ -27,11 +28,20 @@ class BoundedLoss(Evidence):
     def __post_init__(self) -> None:
         self._set(n=checks.whole_number("n", self.n), loss_range=checks.interval("loss_range", self.loss_range))
 
-    def assumptions(self) -> tuple[str, ...]:
-        return SAMPLING, _FIXED_LOSS, _FIXED_PRIOR
-
     def trivial(self, quantity: str) -> float:
+        stated = self._stated(quantity)
+        if stated is not None and stated.trivial is not None:
+            return stated.trivial
         return self.loss_range[1]
+
+    def _premises(self) -> tuple[str, ...]:
+        predictor = self.provenance.predictor
+        if predictor is not None and predictor.held_out:
+            return (_FIXED_LOSS,)
+        return _FIXED_LOSS, _FIXED_PRIOR
+
+    def _least(self) -> float:
+        return self.loss_range[0]
 
     def _losses(self, name: str, losses: Numbers) -> Array:
         return checks.numbers(name, losses, *self.loss_range, remedy="declare the range that the loss really has")
@@ -68,6 +78,7 @@ class MeanLoss(BoundedLoss):
     kl: Numbers
 
     usual_bound: ClassVar[str] = "kl"
+    exact_empirical: ClassVar[bool] = True
     _batched: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0}
 
     def __post_init__(self) -> None:
@@ -136,8 +147,11 @@ class SampledLoss(BoundedLoss):
         self._set(empirical=checks.unwrapped(self._losses("empirical", self.empirical)))
         self._set(draws=checks.whole_number("draws", self.draws), kl=checked_kl(self.kl))
 
-    def assumptions(self) -> tuple[str, ...]:
-        return *super().assumptions(), "The posterior was fixed before the hypotheses were drawn, independently."
+    def _premises(self) -> tuple[str, ...]:
+        return *super()._premises(), "The posterior was fixed before the hypotheses were drawn, independently."
+
+    def _draws(self) -> int:
+        return self.draws
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -167,9 +181,11 @@ class VoteLosses(BoundedLoss):
         if self.n_tandem > self.n:
             raise InputError(f"two voters cannot share n_tandem = {self.n_tandem} observations if one has n = {self.n}")
 
-    def assumptions(self) -> tuple[str, ...]:
+    def _schemes(self) -> Sampling:
+        return Sampling.IID
+
+    def _premises(self) -> tuple[str, ...]:
         return (
-            "The observations are i.i.d.",
             "No voter was trained or tuned on the observations that judge it.",
             "The prior over voters and δ were fixed before the data were seen.",
         )

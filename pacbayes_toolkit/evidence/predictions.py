@@ -1,19 +1,16 @@
 """Evidence about a predictor that clusters ids and predicts one level in each cell."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
-
-import numpy as np
 
 from .. import checks
 from ..checks import Array, Numbers
 from ..errors import InputError
 from ..limits import check_grid
 from ..numerics.information import assignment_information, entropy
-from .base import SAMPLING
 from .counts import checked_assignments
 from .losses import BoundedLoss
 from .unseen_ids import resolution
@@ -30,6 +27,7 @@ class ClusteredLoss(BoundedLoss):
     levels_chosen: bool = False
     cell_levels: Numbers = None
 
+    exact_empirical: ClassVar[bool] = True
     _in_loss_units: ClassVar[tuple[str, ...]] = ("empirical", "values")
 
     def __post_init__(self) -> None:
@@ -77,13 +75,13 @@ class ClusteredLoss(BoundedLoss):
         spread = 0.0 if self.cell_levels is None else float(entropy(self.cell_levels).sum())
         return max(0.0, self.cells * math.log(self.levels) - spread)
 
-    def assumptions(self) -> tuple[str, ...]:
+    def _premises(self) -> tuple[str, ...]:
         fixed = ["the scale", "the loss"]
         if not self.levels_chosen:
             fixed.append("the prediction levels")
         if any(unseen is None for _, unseen in self._axes()):
             fixed.append("the list of ids")
-        return SAMPLING, f"{', '.join(fixed).capitalize()} and δ were fixed before the data were seen."
+        return (f"{', '.join(fixed).capitalize()} and δ were fixed before the data were seen.",)
 
 
 def _checked_unseen(row: Numbers, assignment: Array) -> Array:
@@ -155,47 +153,5 @@ class GraphLoss(ClusteredLoss):
         (m,) = self.clusters
         return m * (m + 1) // 2 if self.symmetric else m * m
 
-    def assumptions(self) -> tuple[str, ...]:
-        return *super().assumptions(), "No observation is a self-loop, and an undirected edge counts once."
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class MixtureLoss(BoundedLoss):
-    """An equal mixture of grid predictors, or of graph predictors, whose `members` were judged on one sample."""
-
-    members: Sequence[GridLoss] | Sequence[GraphLoss]
-    n: int = field(init=False)
-    loss_range: tuple[float, float] = field(init=False)
-    empirical: Numbers = field(init=False)
-    values: Numbers = field(init=False, repr=False)
-    weights: Numbers = field(init=False, repr=False)
-
-    predictor: ClassVar[str] = "the randomised (Gibbs) mixture"
-    usual_bound: ClassVar[str] = "mixture-prediction"
-    _in_loss_units: ClassVar[tuple[str, ...]] = ("empirical", "values")
-
-    def __post_init__(self) -> None:
-        if not self.members or not all(isinstance(member, ClusteredLoss) for member in self.members):
-            raise InputError("members must hold at least one GridLoss or GraphLoss")
-        if len({tuple(_prior_of(member).items()) for member in self.members}) > 1:
-            raise InputError(f"the members of a mixture must agree in: {', '.join(_prior_of(self.members[0]))}")
-        self._set(members=tuple(self.members), n=self.members[0].n, loss_range=self.members[0].loss_range)
-        values, position = np.unique(np.concatenate([member.values for member in self.members]), return_inverse=True)
-        weights = np.bincount(position, np.concatenate([member.weights for member in self.members]))
-        self._set_distribution(values, weights / len(self.members))
-
-    def assumptions(self) -> tuple[str, ...]:
-        return self.members[0].assumptions()
-
-
-def _prior_of(member: ClusteredLoss) -> Mapping[str, object]:
-    """What members must share for one prior to cover them all."""
-    graph = isinstance(member, GraphLoss)
-    return {
-        "kind": type(member),
-        "n": member.n,
-        "loss range": member.loss_range,
-        "ids": tuple(len(assignment) if unseen is None else None for assignment, unseen in member._axes()),
-        "levels": member.levels_chosen or str(member.levels),
-        "symmetry": graph and (vars(member)["symmetry_chosen"] or str(vars(member)["symmetric"])),
-    }
+    def _premises(self) -> tuple[str, ...]:
+        return *super()._premises(), "No observation is a self-loop, and an undirected edge counts once."

@@ -1,13 +1,13 @@
 """Every bound on one piece of evidence, and the best of them with δ split honestly."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from .. import checks
 from ..bound import Bound, quantity_of
 from ..certificate import Certificate, rounded_up
-from ..certification import certify, check_single
+from ..certification import certificate_of, check_single, shared_sampling
 from ..errors import InputError, describe_exception, unknown_name
 from ..evidence import Evidence
 from ..figures import figure
@@ -76,27 +76,37 @@ def compare(
     check_single(evidence)
     offered = map(registry.bound, registry.bounds() if bounds is None else bounds)
     takers = {bound.name: bound for bound in offered if isinstance(evidence, bound.accepts)}
-    certificates, skipped = {}, {}
-    for name, bound in takers.items():
-        try:
-            certificates[name] = certify(evidence, bound, delta)
-        except Exception as error:
-            skipped[name] = str(error) if isinstance(error, InputError) else describe_exception(error)
+    certificates, skipped = _certificates(evidence, takers, delta)
     if not certificates:
         raise InputError(f"none of these bounds applies to this {type(evidence).__name__}; see pacbayes list")
     usual = evidence.usual_bound if evidence.usual_bound in certificates else next(iter(certificates))
     quantity = quantity or quantity_of(takers[usual])
+    # A bound for another kind of sampling would add its doubt to the best, so it competes only among its like.
+    on_quantity = {name: bound for name, bound in takers.items() if quantity_of(bound) == quantity}
+    suited = {name: bound for name, bound in on_quantity.items() if shared_sampling(bound, evidence)} or on_quantity
     # Which bounds share δ must not depend on the figures, so one that refuses them keeps its share.
-    rivals = [name for name, bound in takers.items() if quantity_of(bound) == quantity and not _beaten(bound, takers)]
-    shares = [certify(evidence, takers[name], delta / len(rivals)) for name in rivals if name in certificates]
+    rivals = {name: bound for name, bound in suited.items() if not _beaten(bound, suited)}
+    shares, _ = _certificates(evidence, rivals, delta, rivals=list(rivals))
     if not shares:
         raise unknown_name("quantity with a bound", quantity, {quantity_of(takers[name]) for name in certificates})
-    best = min(shares, key=lambda each: each.upper)
     return Comparison(
-        best=replace(best, delta=delta, delta_spent=dict.fromkeys(rivals, delta / len(rivals))),
+        best=min(shares.values(), key=lambda each: each.upper),
         certificates=dict(sorted(certificates.items(), key=lambda item: (item[1].quantity, item[1].upper))),
         skipped=skipped,
     )
+
+
+def _certificates(
+    evidence: Evidence, bounds: Mapping[str, Bound], delta: float, rivals: Sequence[str] = ()
+) -> tuple[dict[str, Certificate], dict[str, str]]:
+    """The certificate of each bound that gives one, and the reason for each that does not."""
+    certificates, skipped = {}, {}
+    for name, bound in bounds.items():
+        try:
+            certificates[name] = certificate_of(evidence, bound, delta, rivals)
+        except Exception as error:
+            skipped[name] = str(error) if isinstance(error, InputError) else describe_exception(error)
+    return certificates, skipped
 
 
 def _beaten(bound: Bound, takers: Mapping[str, Bound]) -> bool:

@@ -1,7 +1,5 @@
 """A fixed model, judged on data that it has not seen."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .. import checks
@@ -10,7 +8,7 @@ from ..certificate import Certificate
 from ..certification import certify
 from ..checks import Array, Numbers
 from ..errors import InputError
-from ..evidence import ErrorCount, LossDistribution
+from ..evidence import ErrorCount, LossDistribution, Predictor, Provenance
 
 
 def certify_losses(
@@ -29,21 +27,30 @@ def certify_losses(
     >>> round(pb.certify_losses([True] * 7 + [False] * 43, delta=0.025).upper, 4)
     0.2674
     """
+    return certify(_evidence(losses, loss_range, candidates), bound, delta)
+
+
+def _evidence(losses: Numbers, loss_range: tuple[float, float], candidates: int) -> LossDistribution:
     values = checked_losses("losses", losses, loss_range)
     if values.ndim != 1 or not len(values):
         raise InputError(f"give one loss for each example, not an array of shape {values.shape}")
     kl = float(np.log(checks.whole_number("candidates", candidates)))
-    if np.asarray(losses).dtype == bool and tuple(loss_range) == (0, 1):
-        evidence: LossDistribution = ErrorCount(errors=values.sum(), n=len(values), kl=kl)
-    else:
-        distinct, counts = np.unique(values, return_counts=True)
-        evidence = LossDistribution(
-            values=distinct, weights=counts / len(values), n=len(values), kl=kl, loss_range=loss_range
-        )
-    certificate = certify(evidence, bound, delta)
     use = f"at most chose it among {candidates:,} fixed candidates" if kl else "played no part in choosing it"
-    held_out = f"The model was fitted without these examples, and they {use}."
-    return replace(certificate, predictor="the fixed model", assumptions=(*certificate.assumptions[:2], held_out))
+    provenance = Provenance(
+        predictor=Predictor("the fixed model", held_out=True),
+        assumptions=(f"The model was fitted without these examples, and they {use}.",),
+    )
+    if np.asarray(losses).dtype == bool and tuple(loss_range) == (0, 1):
+        return ErrorCount(errors=values.sum(), n=len(values), kl=kl, provenance=provenance)
+    distinct, counts = np.unique(values, return_counts=True)
+    return LossDistribution(
+        values=distinct,
+        weights=counts / len(values),
+        n=len(values),
+        kl=kl,
+        loss_range=loss_range,
+        provenance=provenance,
+    )
 
 
 def checked_losses(name: str, losses: Numbers, loss_range: tuple[float, float]) -> Array:

@@ -1,7 +1,7 @@
 """A finite class of hypotheses: the posterior that minimises a bound."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..certificate import Certificate
 from ..certification import certify
 from ..checks import Array, Numbers
 from ..errors import InputError
-from ..evidence import LossDistribution
+from ..evidence import LossDistribution, Provenance
 from ..numerics.information import divergence
 from .held_out import checked_losses
 from .priors import LearntPrior
@@ -65,11 +65,16 @@ def certify_posterior(
     low, high = map(float, loss_range)
     values, counts = _histograms(matrix, low, high)
     unit, log_prior = (values - low) / (high - low), np.log(prior, out=np.full(hypotheses, -np.inf), where=prior > 0)
+    about_the_prior = (learnt._assumption(),) if learnt else ()
+    provenance = Provenance(assumptions=("The hypotheses were fixed without these examples.", *about_the_prior))
 
     def certified(scores: Array) -> CertifiedPosterior:
         posterior = softmax(log_prior + counts @ scores)
         kl = float(divergence(posterior, prior)) * (1 + 1e-12) + 1e-12
-        evidence = LossDistribution(values=values, weights=posterior @ counts / n, n=n, kl=kl, loss_range=(low, high))
+        weights = posterior @ counts / n
+        evidence = LossDistribution(
+            values=values, weights=weights, n=n, kl=kl, loss_range=(low, high), provenance=provenance
+        )
         return CertifiedPosterior(posterior=posterior, certificate=certify(evidence, bound, delta))
 
     # A bound that grows with the mean loss and KL is least at a Gibbs posterior, and klinf at prior·Π(ν − loss).
@@ -77,9 +82,7 @@ def certify_posterior(
         lambda position: certified(-np.exp(position) * unit),
         lambda position: certified(np.log1p(-unit / (1 + np.exp(position)))),
     ]
-    best = min(map(_best_of, families), key=lambda each: each.certificate.upper)
-    extra = ("The hypotheses were fixed without these examples.", *([learnt._assumption()] if learnt else []))
-    return replace(best, certificate=replace(best.certificate, assumptions=best.certificate.assumptions + extra))
+    return min(map(_best_of, families), key=lambda each: each.certificate.upper)
 
 
 def _histograms(matrix: Array, low: float, high: float) -> tuple[Array, Any]:

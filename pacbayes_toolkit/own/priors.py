@@ -1,6 +1,6 @@
 """A prior that is learnt on one part of the data, and a certificate that rests on the other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from .. import checks
 from ..checks import Array
 from ..errors import InputError
+from ..rows import common_length, take_rows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -41,24 +42,5 @@ def learn_prior(learn: Callable[..., Any], *arrays: Any, share: float = 0.5, see
     order = np.random.default_rng(checks.whole_number("seed", seed, least=0)).permutation(total)
     cut = min(max(1, round(checks.fraction("share", share) * total)), total - 1)
     seen, rest = np.sort(order[:cut]), np.sort(order[cut:])
-    prior = learn(*(_rows(array, seen) for array in arrays))
-    return LearntPrior(prior=prior, data=tuple(_rows(array, rest) for array in arrays), rows=rest, total=total)
-
-
-def common_length(arrays: Sequence[Any]) -> int:
-    """The number of rows, which every array must share."""
-    try:
-        lengths = {array.shape[0] if hasattr(array, "shape") else len(array) for array in arrays}
-    except (TypeError, IndexError):
-        lengths = set()
-    if len(lengths) != 1:
-        raise InputError(f"give arrays with one row for each example; these have {sorted(lengths) or 'no'} rows")
-    return int(lengths.pop())
-
-
-def _rows(array: Any, rows: Array) -> Any:
-    if hasattr(array, "iloc"):
-        return array.iloc[rows]
-    if hasattr(array, "tocsr"):
-        return array.tocsr()[rows]
-    return array[rows] if hasattr(array, "shape") else [array[row] for row in rows]
+    prior = learn(*(take_rows(array, seen) for array in arrays))
+    return LearntPrior(prior=prior, data=tuple(take_rows(array, rest) for array in arrays), rows=rest, total=total)

@@ -1,7 +1,7 @@
 """A stochastic model, such as a Bayesian network, whose Gibbs loss can only be sampled."""
 
+import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,16 @@ import numpy as np
 from .. import checks
 from ..certificate import Certificate
 from ..certification import certify
-from ..checks import Numbers
+from ..checks import Array, Numbers
 from ..errors import InputError
-from ..evidence import SampledLoss
+from ..evidence import Condition, Provenance, SampledLoss
 from ..numerics.information import divergence
 from ..progress import tracked
+from ..rows import common_length
 from .held_out import checked_losses
-from .priors import LearntPrior, common_length
+from .priors import LearntPrior
+
+_FEWEST_CYCLES = 4  # Losses that take few values may repeat two or three times by chance.
 
 
 def certify_stochastic(
@@ -30,33 +33,63 @@ def certify_stochastic(
     monte_carlo_share: float = 0.2,
     seed: int = 0,
     progress: bool = True,
+    fresh_draws: bool = False,
 ) -> Certificate:
     """Certify a posterior, with the Monte Carlo correction, which gets `monte_carlo_share` of `delta`.
 
     `draw_loss(rng, *data)` draws a fresh hypothesis and returns its loss on each example, or the mean of them.
     `data` is a tuple of arrays or the result of `learn_prior`, and sets n. Give `n` instead if `draw_loss(rng)`
     holds the data itself. `kl` is KL(posterior‖prior) in nats: see `gaussian_kl` and `categorical_kl`.
+
+    Draws that all give the same losses, or go round in a cycle, make the certificate conditional: that is what a
+    network in evaluation mode or a reused key does. Set `fresh_draws` if you know that each is drawn anew.
     """
     if (data is None) == (n is None) or not isinstance(data, tuple | LearntPrior | None):
         raise InputError("give either data, as a tuple such as (X, y) or from learn_prior, or the number n of examples")
     arrays = data.data if isinstance(data, LearntPrior) else data or ()
     n = common_length(arrays) if n is None else n
 
-    def certified(empirical: float) -> Certificate:
-        evidence = SampledLoss(empirical=empirical, draws=draws, n=n, kl=kl, loss_range=loss_range)
+    about_the_prior = (data._assumption(),) if isinstance(data, LearntPrior) else ()
+
+    def certified(empirical: float, conditions: tuple[Condition, ...] = ()) -> Certificate:
+        provenance = Provenance(assumptions=about_the_prior, conditions=conditions)
+        evidence = SampledLoss(
+            empirical=empirical, draws=draws, n=n, kl=kl, loss_range=loss_range, provenance=provenance
+        )
         return certify(evidence, delta=delta, share=checks.fraction("monte_carlo_share", monte_carlo_share))
 
     low, high = checks.interval("loss_range", loss_range)
     certified(low)  # So that a bad argument is reported before the draws, not after.
-    rng, total = np.random.default_rng(checks.whole_number("seed", seed, least=0)), 0.0
-    for _ in tracked(range(int(draws)), draws, "Drawing hypotheses", progress):
+    rng = np.random.default_rng(checks.whole_number("seed", seed, least=0))
+    total = 0.0
+    checksums = np.empty(int(draws), dtype=np.uint32)
+    for draw in tracked(range(int(draws)), draws, "Drawing hypotheses", progress):
         losses = checked_losses("the drawn loss", draw_loss(rng, *arrays), loss_range)
         if losses.shape not in ((), (n,)):
             raise InputError(f"draw_loss must return one loss for each of the {n} examples, not shape {losses.shape}")
         total += float(losses.mean())
-    certificate = certified(min(max(total / draws, low), high))
-    learnt = (data._assumption(),) if isinstance(data, LearntPrior) else ()
-    return replace(certificate, assumptions=certificate.assumptions + learnt)
+        checksums[draw] = zlib.crc32(losses.tobytes())
+    return certified(min(max(total / draws, low), high), () if fresh_draws else _doubts_about(checksums))
+
+
+def _doubts_about(checksums: Array) -> tuple[Condition, ...]:
+    """The condition that draws with these checksums need, if they repeat."""
+    period = _period(checksums)
+    if period == 1:
+        fault = "every draw gave the same losses"
+    elif period is not None and period * _FEWEST_CYCLES <= len(checksums):
+        fault = f"the losses repeat after every {period:,} draws"
+    else:
+        return ()
+    remedy = "draw each hypothesis anew from rng, or give fresh_draws=True if you do"
+    return (Condition(f"{fault}, so draw_loss may not be drawing from the posterior", remedy, "fresh_draws"),)
+
+
+def _period(sequence: Array) -> int | None:
+    """The length of the cycle that the whole sequence goes round at least twice, if there is one."""
+    first_half = sequence[: (len(sequence) + 1) // 2]
+    shift = sequence.tobytes().find(first_half.tobytes(), sequence.itemsize) // sequence.itemsize
+    return shift if shift > 0 and np.array_equal(sequence[shift:], sequence[:-shift]) else None
 
 
 def gaussian_kl(mean: Numbers, std: Numbers, prior_mean: Numbers, prior_std: Numbers) -> float:

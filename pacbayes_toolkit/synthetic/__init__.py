@@ -13,6 +13,7 @@ SCENARIOS: tuple[type[Scenario], ...] = (
     multinomials.Multinomials,
     multinomials.MappedSamples,
     grid_counts.ClusteredCounts,
+    grid_counts.MixedCounts,
     grid_losses.ClusteredLabels,
     grid_losses.ClusteredGraphs,
     grid_losses.ClusteredMixtures,

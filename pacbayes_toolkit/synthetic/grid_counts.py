@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..checks import Array
-from ..evidence import GridCounts
+from ..evidence import Evidence, GridCounts, MixtureCounts
 from ..harness.exact import ExactScenario, Experiment
 from ..numerics.grids import apply_along_axes, marginals
 from ..scenario import Scenario
@@ -39,7 +39,7 @@ class ClusteredCounts(Scenario):
     """Soft and hard ascents of the divergence, and a clustering that parts the seen ids from the unseen."""
 
     name = "clustered-counts"
-    yields = GridCounts
+    yields: type[Evidence] = GridCounts
     cases = (
         *({"shape": "planted", "ids": (8, 6), "clusters": 2, "n": n} for n in (5, 500, 50_000)),
         {"shape": "sparse", "ids": (8, 6), "clusters": 2, "n": 1_000_000},
@@ -57,6 +57,18 @@ class ClusteredCounts(Scenario):
         ascents = [_ascent(rng, counts, p, clusters, sharpness) for sharpness in (1, 30)] if p.ndim > 1 else []
         for assignments in (seen, *ascents):
             yield GridCounts(counts=counts, assignments=assignments), p
+
+
+class MixedCounts(ClusteredCounts):
+    """The equal mixture of those clusterings, each with a smoothing of its own."""
+
+    name = "mixed-counts"
+    yields = MixtureCounts
+
+    def trial(self, rng: Generator, *args: Any, **case: Any) -> Iterator[Any]:
+        members, (p, *_) = zip(*super().trial(rng, *args, **case), strict=True)
+        gammas = 10.0 ** rng.uniform(-6, 0, (len(members), p.ndim + 1))
+        yield MixtureCounts(members=list(map(GridCounts.with_gammas, members, gammas))), p
 
 
 class ExactBits(ExactScenario):

@@ -84,6 +84,11 @@ class Columns:
                 flags = "--ids and --value" if ids and not wishes.ids else "--value, with one observation on each row"
                 raise self._unclear("which columns to use", flags)
             value = free[0]
+            if not self.header and are_times([self.top[value], *self._columns[value]]):
+                raise InputError(
+                    f"column {value + 1} of {self._dialect.source} seems to hold times; give --value none to leave it "
+                    f"out, or --value {value + 1} if it holds the values"
+                )
         check_limit(len(ids), MAX_AXES, "axes", "name fewer columns with --ids")
         if len({*ids, value}) <= len(ids):
             raise InputError("a column is named twice; give each of --ids and --value its own")

@@ -9,11 +9,12 @@ import numpy as np
 
 from ..checks import Array
 from ..errors import InputError
+from ..evidence import Condition
 from ..limits import MAX_ROWS, check_limit
 from ..text import counted
 from .columns import Wishes
 from .dialect import Dialect
-from .fields import Ids, Values, Where, cleaned, distinct_fields
+from .fields import SHEET_ERRORS, Ids, Values, Where, cleaned, distinct_fields
 from .roles import Roles
 from .table import Table
 
@@ -64,7 +65,8 @@ def _not_data(first: str, used: list[str], beyond: str, header: list[str] | None
     if not (first or beyond or any(used)):
         return "empty row"
     alone = len(used) > 1 and sum(map(bool, used)) <= 1
-    if first[:1] in ("#", "%") and (alone or (dialect.delimiter == " " and not first.strip("#%"))):
+    marked = first[:1] in ("#", "%") and first not in SHEET_ERRORS
+    if marked and (alone or (dialect.delimiter == " " and not first.strip("#%"))):
         return "comment line"
     return "repeated header" if used == header else None
 
@@ -76,13 +78,13 @@ def read_delimited(dialect: Dialect, wishes: Wishes, decimal: str | None) -> Tab
         raise InputError(f"line {line} of {dialect.source} has no value; mend or remove it")
     notes: list[str] = []
     roles, values = Roles(dialect, wishes, notes), Values(wishes.values, decimal, dialect.delimiter)
-    fields = (_wide if roles.wide else _long)(dialect, roles, values, notes)
+    fields = _wide(dialect, roles, values, notes) if roles.wide else _long(dialect, roles, wishes, values, notes)
     form = [f"split at each {dialect.name}"] * (dialect.width > 1) + ["with a header" if roles.header else "no header"]
     form += ["decimal commas"] * (values.decimal == ",")
     return Table(**fields, source=dialect.source, notes=(*form, *notes))  # type: ignore[arg-type]
 
 
-def _long(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> dict[str, object]:
+def _long(dialect: Dialect, roles: Roles, wishes: Wishes, values: Values, notes: list[str]) -> dict[str, object]:
     columns = roles.long_columns()
     id_columns, value_column = columns.chosen()
     used = [*id_columns, *([] if value_column is None else [value_column])]
@@ -108,6 +110,8 @@ def _long(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> d
         "columns": tuple(columns.names[at] for at in id_columns) or ("row",),
         "value_column": None if value_column is None else columns.names[value_column],
         "lines": np.concatenate(lines),
+        "value_guessed": value_column is not None and wishes.value is None,
+        "conditions": () if id_columns else _doubts_about_bare_values(dialect, roles, wishes),
     }
 
 
@@ -138,7 +142,33 @@ def _wide(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> d
         notes.append(f"left out {counted(rows * width - stored, 'empty field')}")
     row_ids = _labels(labels, "row", dialect) if labelled else np.arange(1, rows + 1)
     column_ids = _labels(roles.top[start:], "column", dialect) if roles.header else np.arange(1, width + 1)
-    return {"ids": (row_ids, column_ids), "codes": (down, across), "values": entries, "lines": lines, "layout": "wide"}
+    return {
+        "ids": (row_ids, column_ids),
+        "codes": (down, across),
+        "values": entries,
+        "lines": lines,
+        "layout": "wide",
+        "labelled": labelled or roles.header,
+        "conditions": () if labelled else _doubts_about_gaps(dialect, roles),
+    }
+
+
+def _doubts_about_bare_values(dialect: Dialect, roles: Roles, wishes: Wishes) -> tuple[Condition, ...]:
+    """With no id beside a value, a header can pass for one, and a missing one for an empty row."""
+    doubts = _doubts_about_gaps(dialect, roles)
+    if wishes.header is None and not roles.header and roles.may_be_numbered_by_pandas():
+        doubt = f"the 0 on line {roles.first_line} was counted as a value, but pandas writes such a header"
+        doubts += (Condition(doubt, "give --header or --no-header", "header"),)
+    return doubts
+
+
+def _doubts_about_gaps(dialect: Dialect, roles: Roles) -> tuple[Condition, ...]:
+    """Where rows have no ids, an empty one among them may be an example whose values are missing."""
+    line = dialect.first_gap(roles.first_line)
+    if line is None:
+        return ()
+    doubt = f"empty rows, from line {line} on, were left out, but may stand for missing values"
+    return (Condition(doubt, "fill them in, or delete them if they do not"),)
 
 
 def _cell_place(block: Block, width: int, start: int) -> Where:

@@ -119,11 +119,21 @@ class Dialect:
         except csv.Error:
             raise self._open_quote() from None
 
+    def first_gap(self, first_line: int) -> int | None:
+        """The first line from `first_line` on that holds nothing, and has a filled one below it."""
+        padding = f' \t"{self.delimiter}'
+        empty_line = re.compile(f"^[{re.escape(padding)}]*\n", re.MULTILINE)
+        gap = empty_line.search(self.text, self._start_of(first_line), len(self.text.rstrip(padding + "\n")))
+        return None if gap is None else self.text.count("\n", 0, gap.start()) + 1
+
+    def _start_of(self, line: int) -> int:
+        if line == 1:
+            return 0
+        return next(itertools.islice(re.finditer("\n", self.text), line - 2, None)).end()
+
     def chunks(self, first_line: int, columns: Sequence[int], notes: list[str]) -> Iterator[tuple[Array, Array]]:
         """(lines, fields) for blocks of rows. After the raw fields of `columns` comes the field beyond the table."""
-        start = (
-            next(itertools.islice(re.finditer("\n", self.text), first_line - 2, None)).end() if first_line > 1 else 0
-        )
+        start = self._start_of(first_line)
         lines = self.text.count("\n", start)
         check_limit(lines, MAX_ROWS, "rows", "use a part of the data")
         delimiter = self.delimiter if len(self.delimiter) == 1 else _STAND_IN

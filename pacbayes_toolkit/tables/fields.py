@@ -17,6 +17,9 @@ Where = Callable[[int], str]
 """From a position in a block to its place in the file."""
 
 MISSING = frozenset(("", "na", "n/a", "nan", "#n/a", "null", "none", "?"))
+UNCOMPUTED = "#FORMULA!"
+"""What stands for a workbook's formula that has no stored value."""
+SHEET_ERRORS = frozenset((UNCOMPUTED, "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"))
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{mark}\s'][0-9]{{3}})+([.,][0-9]*)?") for mark in ".,"}
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -65,6 +68,19 @@ def distinct_fields(fields: Array) -> tuple[Array, Array]:
     return codes, np.array([cleaned(field) for field in distinct], dtype=object)
 
 
+def refuse_sheet_errors(codes: Array, distinct: Array, where: Where) -> None:
+    """A cell that a spreadsheet could not compute is neither an id nor a value, and must not pass for a missing one."""
+    if SHEET_ERRORS.isdisjoint(distinct):
+        return
+    row = int(np.isin(distinct, list(SHEET_ERRORS))[codes].argmax())
+    if distinct[codes[row]] == UNCOMPUTED:
+        raise InputError(
+            f"{where(row)} has a formula with no stored value; open the workbook in a spreadsheet program, "
+            "let it calculate, and save it again"
+        )
+    raise InputError(f"{where(row)} has the spreadsheet error {distinct[codes[row]]}; mend the cell")
+
+
 class Ids:
     """Collects one column of ids."""
 
@@ -75,6 +91,7 @@ class Ids:
     def add(self, fields: Array, where: Where) -> None:
         """Take the next block."""
         codes, distinct = distinct_fields(fields)
+        refuse_sheet_errors(codes, distinct, where)
         joined = "".join(distinct)
         for row, id_ in enumerate(distinct if "\n" in joined or not distinct.all() else ()):
             if not id_ or "\n" in id_:
@@ -100,6 +117,7 @@ class Values:
     def parse(self, fields: Array, where: Where, may_be_missing: bool = False) -> tuple[Array, Array]:
         """The values, and which fields hold one."""
         codes, distinct = distinct_fields(fields)
+        refuse_sheet_errors(codes, distinct, where)
         if self.kind == "auto":
             counts = np.bincount(codes) * [each.lower() not in MISSING for each in distinct]
             numeric = counts @ [is_number(each) for each in distinct]

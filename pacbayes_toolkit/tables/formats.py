@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..errors import InputError, describe_exception, unknown_name
+from ..evidence import Condition
 from ..limits import MAX_IDS, MAX_ROWS, check_limit
 from .delimited import blocks
 from .dialect import Dialect
@@ -102,6 +102,9 @@ def sparse_archive(data: bytes, source: str) -> Table:
         stored = matrix.tocoo()
     codes = tuple(column.astype(np.int32) for column in stored.coords)
     fields = {"values": stored.data.astype(float), "layout": "sparse", "source": source, "notes": ("SciPy sparse",)}
+    if matrix.format == "bsr" and not stored.data.all():
+        doubt = "the zeros that pad the blocks of a BSR matrix were read as entries"
+        fields["conditions"] = (Condition(doubt, "save it in another sparse format, with only the real entries"),)
     return _finite(Table(ids=tuple(map(np.arange, stored.shape)), codes=codes, **fields))
 
 
@@ -133,18 +136,6 @@ def _finite(table: Table) -> Table:
         row = int(wrong.argmax())
         raise InputError(f"{table.where(row)} is {table.values[row]}, which is not a finite number; mend or remove it")
     return table
-
-
-def workbook_text(data: bytes, source: str, sheet: str | None) -> str:
-    """One sheet as comma-separated text, with a line for each of its rows."""
-    with parsing(source, "Excel data", "excel"), pd.ExcelFile(io.BytesIO(data), engine="openpyxl") as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise unknown_name(f"sheet of {source}", sheet, book.sheet_names)
-        sheets = pd.read_excel(book, None if sheet is None else [sheet], header=None, dtype=object, na_filter=False)
-        filled = [name for name, frame in sheets.items() if frame.size]
-        if len(filled) > 1:
-            raise InputError(f"{source} has the sheets {', '.join(filled)}; choose one with --sheet")
-        return str(sheets[filled[0]].to_csv(header=False, index=False, lineterminator="\n")) if filled else ""
 
 
 def archive_members(data: bytes, source: str) -> dict[str, int]:

@@ -17,6 +17,7 @@ from .columns import Column, Wishes
 from .delimited import read_delimited
 from .dialect import Dialect
 from .table import Table
+from .workbooks import workbook_text
 
 
 def read_table(
@@ -63,7 +64,7 @@ def read_table(
             return formats.sparse_archive(data, source)
         if "xl/workbook.xml" not in members:
             raise InputError(f"{source} is an archive, but no workbook or sparse matrix; unpack it, or save it as CSV")
-        text, delimiter, decimal = formats.workbook_text(data, source, sheet), ",", decimal or "."
+        text, delimiter, decimal = workbook_text(data, source, sheet), ",", decimal or "."
     else:
         text = _decoded(data, source)
     del data

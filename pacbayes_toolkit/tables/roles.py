@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..text import counted
 from .columns import Columns, Wishes
 from .dialect import Dialect
-from .fields import MISSING, are_times, is_fraction, is_number, mostly_numbers
+from .fields import MISSING, SHEET_ERRORS, are_times, is_fraction, is_number, mostly_numbers
 from .names import key, role
 
 
@@ -151,6 +151,8 @@ class Roles:
     def _has_header(self) -> bool:
         if self._wishes.header is not None or self._top_is_outside:
             return self._wishes.header is not False
+        if not SHEET_ERRORS.isdisjoint(self.top):
+            return False
         if self.wide:
             return self._has_column_labels()
         if any(isinstance(each, str) and not each.isdigit() for each in self._wishes.named):
@@ -228,6 +230,10 @@ class Roles:
         if _shape(corner) in map(_shape, self.top[1:]):
             return False
         raise self._ambiguous("the first column holds row labels or values", "--row-labels or --no-row-labels")
+
+    def may_be_numbered_by_pandas(self) -> bool:
+        """Whether a lone column begins with 0, and goes on as pandas writes floats and booleans: never as 0 or 1."""
+        return self.top == ["0"] and bool(self._body) and not any(map(str.isdigit, self._columns[0]))
 
     def long_columns(self) -> Columns:
         """The columns of a long table."""

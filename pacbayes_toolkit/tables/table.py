@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..checks import Array
 from ..errors import InputError
+from ..evidence import Condition
 from ..limits import MAX_AXES, MAX_IDS, check_limit
 from ..text import counted
 
@@ -24,6 +25,9 @@ class Table:
       sparse matrix or a graph. The last two declare their ids, so an id need not occur in any row.
     - `directed` is set if the source says whether its pairs are ordered.
     - `notes` says what was read and skipped, and `lines` where in `source` each row stood.
+    - `labelled` is set if a matrix names its ids, which may then be just those that occurred. `value_guessed` is set
+      if the reader chose the value column, which may then hold something else than a model takes it for.
+    - `conditions` are the reader's other doubts. A model must pass them on in the `Provenance` of its evidence.
     """
 
     ids: tuple[Array, ...]
@@ -36,6 +40,9 @@ class Table:
     source: str | None = None
     lines: Array | None = None
     notes: tuple[str, ...] = ()
+    labelled: bool = False
+    value_guessed: bool = False
+    conditions: tuple[Condition, ...] = ()
 
     def __post_init__(self) -> None:
         check_limit(len(self.ids), MAX_AXES, "axes", "use fewer id columns")
@@ -62,7 +69,11 @@ class Table:
         weights = pd.Series([1.0 if value is None else value for *_, value in edges]).to_numpy()
         if weights.dtype.kind in "biu":
             weights = weights.astype(float)
-        values = weights if any(value is not None for *_, value in edges) else None
+        weighted = sum(value is not None for *_, value in edges)
+        values = weights if weighted else None
+        if 0 < weighted < len(edges):
+            doubt = f"the weight was taken to be 1 on {counted(len(edges) - weighted, 'edge')} without one"
+            fields["conditions"] = (*fields.get("conditions", ()), Condition(doubt, "give every edge a weight"))
         return cls(
             ids=(nodes, nodes), codes=codes, values=values, layout="sparse", directed=graph.is_directed(), **fields
         )

@@ -32,6 +32,7 @@ BOUNDS: tuple[type[Bound], ...] = (
     grid_density.GridJoint,
     grid_log_loss.GridLogLoss,
     grid_log_loss.GridLogLossPrinted,
+    grid_log_loss.MixtureLogLoss,
     grid_prediction.GridPrediction,
     grid_prediction.GridPredictionPrinted,
     grid_prediction.GridPredictionRelaxed,

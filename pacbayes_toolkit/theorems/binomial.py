@@ -7,7 +7,7 @@ import numpy as np
 from ..checks import Numbers
 from ..evidence import ErrorCount
 from ..numerics import kl_inverse_upper
-from .budget import MANUAL, Budgeted, confidence, iid_only
+from .budget import MANUAL, Budgeted, confidence
 
 
 class Binomial(Budgeted):
@@ -31,6 +31,3 @@ class Binomial(Budgeted):
         confirmed = (tail > 1e-250) & (betaincc(*shape, quantile) <= tail)
         chernoff = kl_inverse_upper(evidence.empirical, self.epsilon(evidence, delta))
         return np.where(confirmed, np.minimum(quantile, chernoff), chernoff)
-
-    def assumptions(self, evidence: ErrorCount) -> tuple[str, ...]:
-        return iid_only(evidence)

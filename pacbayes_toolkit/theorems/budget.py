@@ -1,13 +1,11 @@
 """What the theorems share: a budget of nats, spread over the sample."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..bound import Bound
 from ..checks import Numbers
-from ..evidence import Evidence
-from ..evidence.base import SAMPLING
 from ..numerics import log_kl_moment
 
 AISTATS = "Seldin and Tishby, PAC-Bayesian Generalization Bound for Density Estimation (AISTATS 2009)"
@@ -38,6 +36,6 @@ def kl_terms(kl: Numbers, n: int, delta: float, printed: bool = False) -> Mappin
     return {"kl": kl, "moment": log_xi(n, printed), "confidence": confidence(delta)}
 
 
-def iid_only(evidence: Evidence) -> tuple[str, ...]:
-    """The assumptions of a theorem that does not extend to sampling without replacement."""
-    return tuple("The observations are i.i.d." if line == SAMPLING else line for line in evidence.assumptions())
+def mean_terms(of_members: Sequence[Mapping[str, float]]) -> Mapping[str, float]:
+    """What an equal mixture pays for each term."""
+    return {name: sum(terms[name] for terms in of_members) / len(of_members) for name in of_members[0]}

@@ -15,6 +15,7 @@ from ..bound import Bound
 from ..checks import Array, Numbers
 from ..errors import InputError
 from ..evidence import Frequencies
+from ..evidence.provenance import RANDOM_SAMPLE
 from ..numerics import log_kl_moment, worst_case_mean
 from ..numerics.information import entropy
 from ..numerics.moments import log_tilted_moment
@@ -47,6 +48,7 @@ class Density(Budgeted):
     name = "density"
     accepts = Frequencies
     vectorised = True
+    sampling = RANDOM_SAMPLE
     source = f"{AISTATS}, Theorem 4, with the exact constant"
     _printed = False
 
@@ -123,6 +125,7 @@ class SmoothedEstimator(Bound):
     accepts = Frequencies
     certifies = "log-loss"
     vectorised = True
+    sampling = RANDOM_SAMPLE
     _density = Density()
 
     def terms(self, evidence: Frequencies, delta: float) -> Mapping[str, Numbers]:

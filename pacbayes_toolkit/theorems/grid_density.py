@@ -14,6 +14,7 @@ import numpy as np
 from ..bound import Bound
 from ..checks import Array, Numbers
 from ..evidence import GridCounts
+from ..evidence.provenance import RANDOM_SAMPLE
 from .budget import AISTATS, MANUAL, confidence
 from .complexity import assignment_terms, refuse_spare_clusters
 from .density import log_moment
@@ -23,6 +24,7 @@ class GridBound(Bound):
     """A bound that holds on the d + 1 events."""
 
     accepts = GridCounts
+    sampling = RANDOM_SAMPLE
     _printed = False
 
     def _cell_terms(self, evidence: GridCounts, delta: float) -> Mapping[str, float]:

@@ -9,7 +9,7 @@ The events do not involve the tables q(C) and q(Xᵢ), so their smoothing may be
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from weakref import WeakKeyDictionary
@@ -17,12 +17,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .. import checks
+from ..bound import Bound
 from ..checks import Array, Numbers
-from ..evidence import FactorDensity, GridCounts
+from ..evidence import FactorDensity, GridCounts, MixtureCounts
 from ..evidence.factor_density import smoothed
+from ..evidence.provenance import RANDOM_SAMPLE
 from ..numerics import worst_case_mean
 from ..numerics.information import entropy
-from .budget import AISTATS
+from .budget import AISTATS, MANUAL, mean_terms
 from .density import phi, psi, smoothing_mass
 from .grid_density import GridBound
 
@@ -83,7 +85,7 @@ _tuned: WeakKeyDictionary[GridCounts, dict[float, list[float]]] = WeakKeyDiction
 
 @dataclass(frozen=True)
 class GridLogLoss(FactorBound):
-    """The log loss of the factor form, at the smoothing that certifies best.
+    """The log loss of the factor form, at the smoothing that the evidence has, or else at the one that certifies best.
 
     Without `tune`, γ = s/K as in the paper. `gammas` fixes γ for the cells and then for each axis.
     """
@@ -108,6 +110,8 @@ class GridLogLoss(FactorBound):
             return self.gammas
         if not self.tune:
             return super()._gammas(evidence, delta)
+        if evidence.gammas is not None:
+            return evidence.gammas
         known = _tuned.setdefault(evidence, {})
         if delta not in known:
             known[delta] = [term.tuned() for term in self._summands(evidence, delta)]
@@ -116,6 +120,25 @@ class GridLogLoss(FactorBound):
     def upper(self, evidence: GridCounts, delta: float) -> Numbers:
         summands = zip(self._summands(evidence, delta), self._gammas(evidence, delta), strict=True)
         return math.fsum(term.at(gamma) for term, gamma in summands) + 1e-13
+
+
+class MixtureLogLoss(Bound):
+    """The log loss of an equal mixture of factor forms: at most the mean of theirs, which hold on the same events."""
+
+    name = "mixture-log-loss"
+    accepts = MixtureCounts
+    sampling = RANDOM_SAMPLE
+    source = MANUAL
+    _of_a_member = GridLogLoss()
+
+    def terms(self, evidence: MixtureCounts, delta: float) -> Mapping[str, float]:
+        return mean_terms([self._of_a_member.terms(member, delta) for member in evidence.members])
+
+    def delta_spent(self, evidence: MixtureCounts, delta: float) -> Mapping[str, float]:
+        return self._of_a_member.delta_spent(evidence.members[0], delta)
+
+    def upper(self, evidence: MixtureCounts, delta: float) -> Numbers:
+        return math.fsum(self._of_a_member.upper(member, delta) for member in evidence.members) / len(evidence.members)
 
 
 class GridLogLossPrinted(FactorBound):

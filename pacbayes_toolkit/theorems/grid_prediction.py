@@ -5,15 +5,15 @@ clusters, so searching over grids, β and starts costs nothing more. A graph pay
 """
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from ..checks import Numbers
 from ..evidence import Evidence, GraphLoss, GridLoss, MixtureLoss
 from ..evidence.predictions import ClusteredLoss
+from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_upper
-from .budget import MANUAL, SLIDES, Budgeted, confidence, log_xi
+from .budget import MANUAL, SLIDES, Budgeted, confidence, log_xi, mean_terms
 from .complexity import assignment_terms, refuse_spare_clusters
 from .kl import klinf
 
@@ -37,6 +37,7 @@ class GridPrediction(Budgeted):
 
     name = "grid-prediction"
     accepts: type[Evidence] = GridLoss
+    sampling = ANY_SAMPLING
     source = f"{SLIDES}, tightened; {MANUAL}"
 
     def _kl_terms(self, evidence: Any) -> Mapping[str, float]:
@@ -64,10 +65,7 @@ class MixturePrediction(GridPrediction):
     source = MANUAL
 
     def _kl_terms(self, evidence: MixtureLoss) -> Mapping[str, float]:
-        total: Counter[str] = Counter()
-        for member in evidence.members:
-            total.update(_complexity(member))
-        return {name: nats / len(evidence.members) for name, nats in total.items()}
+        return mean_terms([_complexity(member) for member in evidence.members])
 
 
 class GridPredictionPrinted(Budgeted):
@@ -75,6 +73,7 @@ class GridPredictionPrinted(Budgeted):
 
     name = "grid-prediction-printed"
     accepts: type[Evidence] = GridLoss
+    sampling = ANY_SAMPLING
     source = SLIDES
 
     def terms(self, evidence: ClusteredLoss, delta: float) -> Mapping[str, float]:

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from ..checks import Numbers
-from ..evidence import Evidence, LossDistribution, MeanLoss
+from ..evidence import Evidence, LossDistribution, MeanLoss, Sampling
+from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_lower, kl_inverse_upper, worst_case_mean
-from .budget import AISTATS, MANUAL, Budgeted, iid_only, kl_terms
+from .budget import AISTATS, MANUAL, Budgeted, kl_terms
 
 
 class KlBudget(Budgeted):
@@ -22,6 +23,7 @@ class KlBudget(Budgeted):
 
     accepts: type[Evidence] = MeanLoss
     vectorised = True
+    sampling = ANY_SAMPLING
     source = MANUAL
 
     def terms(self, evidence: MeanLoss, delta: float) -> Mapping[str, Numbers]:
@@ -58,14 +60,12 @@ class AnytimeKl(Kl):
 
     name = "anytime-kl"
     anytime = True
+    sampling = Sampling.IID
     implied_by = "kl"
     source = MANUAL
 
     def terms(self, evidence: MeanLoss, delta: float) -> Mapping[str, Numbers]:
         return {**super().terms(evidence, delta), "moment": _log_mixture_regret(evidence.n)}
-
-    def assumptions(self, evidence: MeanLoss) -> tuple[str, ...]:
-        return iid_only(evidence)
 
 
 def _log_mixture_regret(n: int) -> float:

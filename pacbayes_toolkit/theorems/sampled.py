@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from .. import checks
 from ..checks import Numbers
 from ..evidence import SampledLoss
+from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_upper
 from .budget import MANUAL, Budgeted, confidence, kl_terms
 
@@ -24,6 +25,7 @@ class SampledPosterior(Budgeted):
     name = "sampled-posterior"
     accepts = SampledLoss
     vectorised = True
+    sampling = ANY_SAMPLING
     source = MANUAL
 
     def __post_init__(self) -> None:

@@ -10,6 +10,7 @@ from .. import checks
 from ..checks import Array, Numbers
 from ..errors import InputError
 from ..evidence import LossDistribution, MeanLoss
+from ..evidence.provenance import ANY_SAMPLING
 from ..limits import check_limit
 from ..numerics import kl_inverse_upper
 from .budget import MANUAL, Budgeted, confidence, log_xi
@@ -19,6 +20,7 @@ class UnionBound(Budgeted):
     """Pays ln J for being allowed to use all of `events`."""
 
     vectorised = True
+    sampling = ANY_SAMPLING
     source = MANUAL
 
     def events(self, n: int, delta: float) -> Array:

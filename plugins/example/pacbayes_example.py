@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -54,8 +54,7 @@ class BestConstant:
     evidence: pb.MeanLoss
 
     def certificate(self, delta: float = 0.05) -> pb.Certificate:
-        certificate = pb.certify(self.evidence, "kl", delta)
-        return replace(certificate, quantity="expected absolute error", predictor=f"always saying {self.value:g}")
+        return pb.certify(self.evidence, "kl", delta)
 
 
 class Constant(pb.Model):
@@ -70,8 +69,20 @@ class Constant(pb.Model):
             raise pb.InputError("a certificate needs the scale in advance; give --scale LO HI")
         values, levels = table.numbers(*scale), np.linspace(*scale, LEVELS)
         errors = [float(np.abs(values - level).mean()) for level in levels]
-        evidence = pb.MeanLoss(empirical=min(errors), n=len(values), kl=math.log(LEVELS), loss_range=(0, np.ptp(scale)))
-        return BestConstant(float(levels[np.argmin(errors)]), evidence)
+        best = float(levels[np.argmin(errors)])
+        provenance = pb.Provenance(
+            predictor=pb.Predictor(f"always saying {best:g}"),
+            quantity=pb.Quantity("absolute error"),
+            conditions=table.conditions,
+        )
+        evidence = pb.MeanLoss(
+            empirical=min(errors),
+            n=len(values),
+            kl=math.log(LEVELS),
+            loss_range=(0, np.ptp(scale)),
+            provenance=provenance,
+        )
+        return BestConstant(best, evidence)
 
     def describe(self, fitted: BestConstant) -> Mapping[str, Any]:
         return {"value": fitted.value}

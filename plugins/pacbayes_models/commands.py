@@ -76,8 +76,8 @@ class Coclusterer(pb.Model):
         else:
             columns = {"prediction" if numbers else "log_probability": fitted._predict(table, rule)}
             rule = rule or fitted.rule_
-        covered = rule in fitted.covered_rules_
-        return columns | {"rule": [rule] * len(table), "covered": [covered] * len(table), "unseen": unseen}
+        covered = fitted._within_scope(table) & (rule in fitted.covered_rules_)
+        return columns | {"rule": [rule] * len(table), "covered": covered.tolist(), "unseen": unseen}
 
     def clusters(self, fitted: Any) -> Any:
         return fitted.clusters()
@@ -116,7 +116,7 @@ class Ratings(Coclusterer):
         if "repeats" not in options and 2 * _distinct_rows(table) < len(table):
             raise pb.InputError(
                 f"most rows of {table.source} repeat the ids of another; give --repeats all if each is an "
-                "independent observation, or --repeats last to keep only the last"
+                "independent observation, or --repeats revised if the last replaces the others"
             )
         return super().fit(table, cluster_labels, **{"repeats": "last"} | options)
 
@@ -125,7 +125,7 @@ class Cooccurrence(Coclusterer):
     """Estimates the joint distribution of co-occurring ids, from counts or events."""
 
     name, _class_name = "cooccurrence", "DensityCoclustering"
-    options = (*_SHARED, *_RUNNING)
+    options = (*_SHARED, "alphabet", "weights", *_RUNNING)
 
     def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"axes": None, **super().reading(fitted, options)}
@@ -144,6 +144,8 @@ class Graph(Coclusterer):
         "directed",
         "absent",
         "nodes",
+        "repeats",
+        "weights",
         "distance_scale",
         "scale",
         "loss",

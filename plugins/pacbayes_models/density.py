@@ -1,6 +1,6 @@
 """Estimating p(X₁, …, X_d) from counts or events."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,27 +11,32 @@ from sklearn.utils.validation import check_is_fitted
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted, whole_number
 
-from . import inputs
+from . import double_counting, inputs
 from .arrays import Array
 from .density_predictor import DensityPredictor, multi_information
 from .density_problem import DensityProblem
 from .rules import Predicting, counts_of
-
-_TOTALS = [
-    spell(word)
-    for word in ("all", "total", "totals", "sum", "grand total")
-    for spell in (str.title, str.lower, str.upper)
-]
 
 
 @dataclass(eq=False, repr=False)
 class DensityCoclustering(Predicting):
     """Clusters the ids of each axis softly, estimates their joint distribution, and certifies its log loss.
 
-    A matrix's shape declares the alphabet. Events declare none, so their certificate is conditional, unless there
-    is a hold-out: then one extra symbol on each axis stands for every id that training did not see.
+    Beside the shared parameters:
+
+    - `alphabet`: "closed" if the ids in the data are all that can occur. "open" needs a hold-out, and lets one extra
+      symbol on each axis stand for every id that training did not see. None takes a matrix's shape as closed. Events,
+      and labels that all occur as in a cross-tabulation, declare nothing: they are open with a hold-out, and make the
+      certificate conditional without one.
+    - `weights`: "counts" declares that each unit of a value is one independent observation. Without it, counts that
+      are symmetric, share a factor, hold totals or come from a guessed column make the certificate conditional.
+
     After `fit` it also has `multi_information_`, in nats.
     """
+
+    _: KW_ONLY
+    alphabet: str | None = None
+    weights: str | None = None
 
     def fit(self, X: Any, y: Any = None, *, cluster_labels: Any = None) -> Self:
         """Fit to a table of counts with any number of axes, dense or sparse, or to a `Table`.
@@ -45,19 +50,44 @@ class DensityCoclustering(Predicting):
         weights = counts_of(table)
         if not weights.any():
             raise pb.InputError("there are no observations to fit; give at least one count above 0")
-        _refuse_totals(table, weights)
         codes, sums, rows = inputs.summed_rows(table, weights)
         if table.values is not None and len(rows) < len(table):
             self._notify(f"Added the counts of {counted(len(table) - len(rows), 'row')} to others with the same ids.")
-        listed = table.layout == "long"
-        if listed and not self._share:
-            self._conditions.append("the ids were read off the data; declare them as a matrix, or use a hold-out")
-        kept, for_bound = sums > 0, self._select == "bound" and not self._share
-        problem = DensityProblem(
-            [each[kept] for each in codes], sums[kept], table.shape, listed and self._share > 0, for_bound
-        )
+        codes = [column[sums > 0] for column in codes]
+        counts = sums[sums > 0]
+        self._check_counts(table, codes, counts)
+        for_bound = self._select == "bound" and not self._share
+        problem = DensityProblem(codes, counts, table.shape, self._alphabet_is_open(table, codes), for_bound)
         self._fit_problem(problem, table, len(table.ids), cluster_labels)
         return self
+
+    def _check_counts(self, table: pb.Table, codes: list[Array], counts: Array) -> None:
+        totals = double_counting.totals_among(table.ids, codes, counts)
+        if inputs.one_of("weights", self.weights, (None, "counts")) == "counts":
+            return
+        conditions = self._disclosures.conditions
+        if table.value_guessed and not double_counting.named_as_counts(table) and counts_of(table).max() > 1:
+            what = f"in {table.value_column:.40}, a value"
+            conditions.append(double_counting.undeclared_counts(what, "--value none to count each row once"))
+        conditions += totals
+        conditions += double_counting.scaled_counts(counts)
+        conditions += double_counting.mirrored_counts(table.ids, codes, counts)
+
+    def _alphabet_is_open(self, table: pb.Table, codes: list[Array]) -> bool:
+        if inputs.one_of("alphabet", self.alphabet, (None, "closed", "open")) == "open" and not self._share:
+            raise pb.InputError("an open alphabet needs a hold-out; give --holdout SHARE (holdout=)")
+        if self.alphabet is not None:
+            return self.alphabet == "open"
+        all_occur = (np.bincount(column, minlength=size).all() for column, size in zip(codes, table.shape, strict=True))
+        if table.layout != "long" and not (table.labelled and any(all_occur)):
+            return False
+        if not self._share:
+            self._disclosures.doubt(
+                "the ids were read off the data, which show none that did not occur",
+                "give --alphabet closed (alphabet='closed') if there can be no others, or else --holdout",
+                "alphabet",
+            )
+        return self._share > 0
 
     @property
     def _density(self) -> DensityPredictor:
@@ -110,14 +140,6 @@ class DensityCoclustering(Predicting):
 
         table = _count_table(X, y)
         return matrix_figure(self, self._codes(table), self._observed(table))
-
-
-def _refuse_totals(table: pb.Table, weights: Array) -> None:
-    """A row or column of totals would count every observation twice."""
-    for ids, codes in zip(table.ids, table.codes, strict=True):
-        for position in np.flatnonzero(pd.Index(ids).isin(_TOTALS)) if ids.dtype.kind == "O" else ():
-            if np.isclose(2 * weights[codes == position].sum(), weights.sum()):
-                raise pb.InputError(f"{ids[position]!r} holds the totals of the other counts; remove the totals")
 
 
 def _count_table(X: Any, y: Any) -> pb.Table:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ import pacbayes_toolkit as pb
 
 from .arrays import Array
 from .problem import Predictor
+
+_RANGE_FROM_TRAINING = "The range of the log loss follows from the training part, and from none of the n observations."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +41,18 @@ class DensityPredictor(Predictor):
     """`symbols` gives, for each axis, the symbol of each id and then that of an unknown id, or −1 if it has none."""
 
     members: Sequence[DensityMember]
-    rules, best_rule = ("density",), "density"
+    rules = certified_rules = ("density",)
+    best_rule = "density"
+    loss_name = "log loss"
+    certified_quantity = "log-loss"
 
     def __init__(self, members: Sequence[DensityMember], symbols: Sequence[Array]) -> None:
         self.members, self.symbols = members, symbols
-        merged = any(each[-1] >= 0 for each in symbols)
-        self.quantity = "expected log loss" + ", with all unseen ids merged into one," * merged
-        self.fixed_in_advance = (
-            "δ was" if merged else "The lists of ids and δ were"
-        ) + " fixed before the data were seen."
+        self.open_alphabet = any(each[-1] >= 0 for each in symbols)
+        self.scope = ("with all unseen ids merged into one",) if self.open_alphabet else ()
+        self.held_out_assumptions = (_RANGE_FROM_TRAINING,)
+        if not self.open_alphabet:
+            self.held_out_assumptions += ("The lists of ids were fixed before the data were seen.",)
 
     def assignment(self, axis: int) -> Array:
         return self.members[0].density.assignments[axis][self.symbols[axis][:-1]]
@@ -90,30 +96,15 @@ class DensityPredictor(Predictor):
                     column[chosen] = rng.choice(len(table), len(chosen), p=table[:, cluster])
         return drawn
 
-    @property
-    def evidence(self) -> Any:
-        each = tuple(member.evidence for member in self.members)
-        return each[0] if len(each) == 1 or each[0] is None else each
+    @cached_property
+    def evidence(self) -> pb.GridCounts | pb.MixtureCounts | None:
+        each = [member.evidence.with_gammas(member.density.gammas) for member in self.members if member.evidence]
+        if not each:
+            return None
+        return each[0] if len(each) == 1 else pb.MixtureCounts(members=each)
 
     def training_loss(self) -> float:
         return float(np.mean([member.training_loss for member in self.members]))
-
-    def certificate(self, delta: float) -> pb.Certificate | None:
-        """A mixture's log loss is at most the mean of its members', whose bounds all hold on the same events."""
-        counted = [(member.evidence, member.density.gammas) for member in self.members if member.evidence]
-        if not (each := [pb.certify(evidence, delta=delta, gammas=gammas) for evidence, gammas in counted]):
-            return None
-        terms = {name: float(np.mean([one.terms[name] for one in each])) for name in each[0].terms}
-        upper = math.fsum(one.upper for one in each) / len(each) * (1 + 1e-15)
-        estimator = each[0].estimator if len(each) == 1 else None
-        return replace(
-            each[0],
-            upper=upper,
-            terms=terms,
-            estimator=estimator,
-            evidence=self.evidence,
-            empirical=self.training_loss(),
-        )
 
     def dump(self) -> Mapping[str, Any]:
         members = [vars(member) | {"density": vars(member.density)} for member in self.members]

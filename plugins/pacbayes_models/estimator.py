@@ -1,5 +1,6 @@
 """What the three estimators share: selection, hold-out, the certificate and the fitted attributes."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -16,6 +17,8 @@ from pacbayes_toolkit.authoring import check_grid, finite, fraction, whole_numbe
 
 from . import inputs
 from .arrays import Array
+from .disclosures import Disclosures
+from .hashing import fingerprint
 from .problem import Problem, Stop
 from .selection import Fitter, Outcome, Search, Setting
 
@@ -40,7 +43,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
 
     After `fit`: `ids_`, `assignments_` and `labels_` for each axis; `n_clusters_`, `beta_`, `cell_table_`;
     `n_observations_` fitted on; `evidence_`, which the certificate comes from; `baselines_`; `path_`, a DataFrame
-    of the search; `objective_`, F after each sweep; `converged_`; and `notices_`.
+    of the search, with the `score` that it minimised and whether each `certificate` is `conditional`;
+    `objective_`, F after each sweep; `converged_`; and `notices_`.
     """
 
     n_clusters: Any = "auto"
@@ -56,8 +60,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
     scheduler: str | None = None
     verbose: bool = False
 
-    def _begin(self) -> np.random.Generator:
-        """Forget any earlier fit, check the shared parameters, and return a generator for preparing the data."""
+    def _begin(self) -> None:
+        """Forget any earlier fit, and check the shared parameters."""
         for name in ("converged_", "_categories"):
             if name in vars(self):
                 delattr(self, name)
@@ -66,20 +70,21 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
             seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
         self._seed = whole_number("random_state", seed, least=0)
         self._notices: list[str] = []
-        self._conditions: list[str] = []
+        self._disclosures = Disclosures()
         self._share = fraction("holdout", self.holdout) if self.holdout else 0.0
         inputs.one_of("select", self.select, (None, "bound", "validation"))
         self._select = self.select or ("validation" if self._share else "bound")
         if whole_number("members", self.members) > MOST_MEMBERS:
             raise pb.InputError(f"members is past the limit of {MOST_MEMBERS}; a few dozen gain all there is to gain")
-        return np.random.default_rng([self._seed, 2])
 
     def _notify(self, notice: str) -> None:
         self._notices.append(notice)
 
     def _fit_problem(self, problem: Problem, table: pb.Table, axes: int, cluster_labels: Any) -> None:
         """Fit `problem`, whose first `axes` axes have an assignment each."""
-        rng, held = np.random.default_rng([self._seed, 0]), None
+        self._disclosures.conditions += table.conditions
+        sample = fingerprint(table.ids, *problem.sampled()) if self._share else 0
+        rng, held = np.random.default_rng([self._seed, 0, sample]), None
         clusters, beta = self._asked_clusters(table.shape[:axes], len(table.shape) // axes), self._asked_beta()
         stop = Stop(whole_number("max_iter", self.max_iter), float(finite("tol", self.tol, 0)))
         fitter = Fitter(self._seed, stop, self.n_jobs or 1, self.scheduler, self.verbose)
@@ -97,6 +102,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         self._held_out_evidence = None if held is None else self._judge_held_out(held)
         self._axes, self._ids, self._columns, self._value_column = axes, table.ids, table.columns, table.value_column
         self.beta_, self.n_observations_, self.baselines_ = setting.beta, problem.n, dict(problem.baselines())
+        self._state(self._disclosures.provenance(self._predictor, held is not None, self.baselines_))
         self.objective_ = np.array(descents[0].objective if descents else [])
         self.converged_ = all(descent.converged for descent in descents)
         if not self.converged_:
@@ -166,7 +172,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         search = Search(fitter, training, held, clusters, beta)
         setting, shown = search.run(members)
         if problem is asked:
-            self._path = [_path_row(each, setting) for _, each in sorted(search.outcomes.items())]
+            self._path = [self._path_row(each, setting, problem) for _, each in sorted(search.outcomes.items())]
         if not shown and by_validation:
             self._notify("Validation finds no structure that beats one cluster.")
         elif not shown:
@@ -176,33 +182,29 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
             )
         return setting
 
+    def _path_row(self, outcome: Outcome, chosen: Setting, problem: Problem) -> dict[str, Any]:
+        results = {name: getattr(outcome, name) for name in _PATH_COLUMNS}
+        if problem.open_alphabet:  # The bound needs the alphabet in advance, so here it only ranks the fits.
+            results["certificate"] = math.nan
+        marks = {
+            "chosen": replace(outcome.setting, members=chosen.members) == chosen,
+            "score": outcome.score,
+            "conditional": bool(self._disclosures.conditions),
+        }
+        return vars(outcome.setting) | results | marks
+
+    def _state(self, provenance: pb.Provenance) -> None:
+        """Put all that the certificate must say on its evidence."""
+        self._provenance = provenance
+        bare = self._held_out_evidence or self._predictor.evidence
+        self._evidence = None if bare is None else bare.with_provenance(provenance)
+
     def certificate(self, delta: float = 0.05) -> pb.Certificate:
         """The certificate at `delta`. It names the predictor that it covers, and is valid despite the search."""
         check_is_fitted(self)
-        if self._held_out_evidence is not None:
-            bare: pb.Certificate | None = pb.certify(self._held_out_evidence, "klinf", delta)
-        else:
-            bare = self._predictor.certificate(fraction("delta", delta))
-        if bare is None:
+        if self._evidence is None:
             raise pb.InputError("real-valued weights are not counts and give no N, so there is no certificate")
-        trivial = self.baselines_.get("uniform", bare.trivial)
-        covered = self._covered_predictor()
-        assumptions = self._assumptions(bare.assumptions)
-        fields = {"quantity": self._predictor.quantity, "predictor": covered, "assumptions": assumptions}
-        return replace(bare, conditions=tuple(self._conditions), trivial=trivial, **fields)  # type: ignore[arg-type]
-
-    def _covered_predictor(self) -> str:
-        raise NotImplementedError
-
-    def _assumptions(self, of_bound: tuple[str, ...]) -> tuple[str, ...]:
-        if self._held_out_evidence is None:
-            return of_bound
-        return (
-            of_bound[0],
-            self._predictor.fixed_in_advance,
-            "The probability is also over the random split, whose result chose neither the seed nor a setting.",
-            "The loss is that on observations outside the training part.",
-        )
+        return pb.certify(self._evidence, delta=delta)
 
     def _codes(self, table: pb.Table) -> list[Array]:
         """The positions of the table's ids among the model's."""
@@ -238,7 +240,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
 
     @property
     def evidence_(self) -> Any:
-        return self._held_out_evidence or self._predictor.evidence
+        return self._evidence
 
     @property
     def notices_(self) -> list[str]:
@@ -246,7 +248,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
 
     @property
     def path_(self) -> Any:
-        columns = ["clusters", "beta", "members", *_PATH_COLUMNS, "chosen"]
+        columns = ["clusters", "beta", "members", *_PATH_COLUMNS, "chosen", "score", "conditional"]
         return pd.DataFrame(self._path, columns=columns)
 
     def clusters(self) -> Any:
@@ -265,10 +267,4 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not self._path:
             raise pb.InputError("there was no search to plot, because the clusters and β were both given")
-        return path_figure(self.path_, self._predictor.quantity.removeprefix("expected ").split(",")[0])
-
-
-def _path_row(outcome: Outcome, chosen: Setting) -> dict[str, Any]:
-    same = replace(outcome.setting, members=chosen.members) == chosen
-    results = {name: getattr(outcome, name) for name in _PATH_COLUMNS}
-    return vars(outcome.setting) | results | {"chosen": same}
+        return path_figure(self.path_, self._predictor.loss_name)

@@ -8,26 +8,23 @@ import numpy as np
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import finite
 
-from . import graph_input, inputs
+from . import double_counting, graph_doubts, graph_input, inputs
 from .arrays import Array
 from .density_problem import CommunityProblem
 from .graph_input import Edges
+from .hashing import fingerprint
 from .losses import SCALE_LOSSES
-from .pair_problem import PairProblem, SparsePairProblem
+from .pair_problem import PairProblem, SparsePairProblem, pairs_among
 from .problem import Problem
 from .rules import Predicting
-
-_INDEPENDENT = "The weights of the pairs are independent, and which pairs were observed does not depend on them."
-_DRAWN_EDGES = "The edges are i.i.d. draws of a pair, in a random order if undirected. A weight w counts as w draws."
-_OVER_PAIRS = "The loss is that on a fresh draw at those pairs or, if they are a uniform sample of all pairs, on all."
 
 
 @dataclass(eq=False, repr=False)
 class GraphClustering(Predicting):
     """Clusters nodes with one soft assignment, predicts the weight of a pair as QᵀGQ, and certifies its loss.
 
-    Self-loops are left out. A pair listed more than once, or in both directions of an undirected graph, counts once
-    at its mean weight. Beside the shared parameters:
+    Self-loops are left out. An undirected pair that is listed both ways with one weight counts once. Whatever else
+    has to be guessed makes the certificate conditional, until a parameter settles it. Beside the shared parameters:
 
     - `communities`: treat edges as co-occurrences of their ends and certify their log loss. This finds communities,
       where predicting weights may find groups of equal degree.
@@ -35,6 +32,10 @@ class GraphClustering(Predicting):
     - `absent`: whether a pair that is not listed has weight "zero" or is "missing". None means "zero" for sparse
       matrices, NetworkX graphs and lists without weights. A weight of NaN is always missing.
     - `nodes`: every node, which a list of edges cannot show, as it omits the isolated ones.
+    - `repeats`: "mean" declares that a pair's weight is the mean of its listings, which None also takes it to be.
+      "all" declares that each listing is an independent observation; repeated pairs then need `communities`.
+    - `weights`, with `communities`: "counts" declares that a weight w is w independent draws, which None also takes it
+      to be. "ignore" counts each edge once.
     - `distance_scale`: the values are distances d, to be turned into weights exp(−d/distance_scale).
     - `scale`, `loss` ("squared" or "absolute") and `levels`: as for ratings.
 
@@ -47,6 +48,8 @@ class GraphClustering(Predicting):
     directed: bool | None = None
     absent: str | None = None
     nodes: Any = None
+    repeats: str | None = None
+    weights: str | None = None
     distance_scale: float | None = None
     scale: Any = None
     loss: str = "squared"
@@ -58,27 +61,27 @@ class GraphClustering(Predicting):
         The weights may be left out, or given as `y`. With `cluster_labels`, another tool's label for each node or
         its sets of nodes, only the cells are fitted.
         """
-        rng = self._begin()
+        self._begin()
         table = graph_input.on_one_node_list(graph_input.graph_table(X, y), self.nodes)
         if table.shape[0] < 2:
             raise pb.InputError("a graph needs at least two nodes; check the data")
+        if self.absent == "missing":
+            inputs.refuse_padding(X)
+        inputs.one_of("repeats", self.repeats, (None, "all", "mean"))
+        if inputs.one_of("weights", self.weights, (None, "counts", "ignore")) == "ignore" and not self.communities:
+            raise pb.InputError("only communities can ignore the weights; give --communities, or a graph without them")
         weighted, weights = table.values is not None, self._weights(table)
-        stated = inputs.one_of("directed", self.directed, (None, True, False)) is not None
-        self.directed_ = bool(self.directed if stated else table.directed)
-        if guessed := not stated and table.directed is None and table.layout != "long":
-            self.directed_ = not graph_input.is_symmetric(table, weights)
-        if guessed and (self.directed_ or self.communities or self._share):
-            self._conditions.append("whether the graph is directed was read off the data; say which it is")
-        edges = graph_input.distinct_edges(table, weights, self.directed_)
-        self.n_loops_, self.n_repeats_ = edges.loops, edges.repeats
-        if edges.repeats and not edges.only_mirrored and (weighted or self.communities):
-            self._conditions.append("repeated pairs were merged, so it is about the merged graph, not its listed rows")
-        for notice in edges.notices():
-            self._notify(notice)
+        guessed = self._decide_direction(table, weights)
+        edges = self._edges(table, weights)
+        self._disclose_edges(table, edges)
         if self.communities:
-            problem: Problem = self._community_problem(table, edges, rng)
+            self._disclose_counts(table, weights, edges)
+            problem: Problem = self._community_problem(table, edges)
+            graph_doubts.describe_edges(self._disclosures, self.directed_)
         else:
             problem = self._pair_problem(replace(table, values=weights), edges, weighted, guessed)
+            complete = problem.n == pairs_among(table.shape[0], self.directed_)
+            graph_doubts.describe_pairs(self._disclosures, self.directed_, complete, self._share > 0)
         if not problem.n:
             raise pb.InputError("the graph has no observed pair of distinct nodes to fit; check the data")
         del edges, weights
@@ -96,21 +99,77 @@ class GraphClustering(Predicting):
         least = 0 if self.distance_scale is not None or self.communities else -np.inf
         weights = np.full(len(table), np.nan)
         weights[~missing] = table.take(~missing).numbers(least, remedy="it cannot be negative here")
+        if self.weights == "ignore":
+            return np.asarray(np.sign(weights))
         if self.distance_scale is None:
             return weights
         return np.asarray(np.exp(-weights / finite("distance_scale", self.distance_scale, 1e-100)))
 
-    def _needs_node_list(self, table: pb.Table) -> None:
-        if table.layout == "long" and self.nodes is None:
-            self._conditions.append("the nodes were read off the edges, which omit isolated ones; declare --nodes")
+    def _decide_direction(self, table: pb.Table, weights: Array) -> bool:
+        """Set `directed_`, and say whether the data decided it."""
+        stated = inputs.one_of("directed", self.directed, (None, True, False)) is not None
+        if stated or table.directed is not None or table.layout == "long":
+            self.directed_ = bool(self.directed if stated else table.directed)
+            return False
+        if graph_input.is_triangular(table):
+            self.directed_ = False
+            self._disclosures.conditions.append(graph_doubts.TRIANGLE)
+            return True
+        self.directed_ = not graph_input.is_symmetric(table, weights)
+        # Only the bound on the weights of an undirected graph, without a hold-out, pays for this choice.
+        if self.directed_ or self.communities or self._share:
+            self._disclosures.conditions.append(graph_doubts.GUESSED_DIRECTION)
+        return True
 
-    def _community_problem(self, table: pb.Table, edges: Edges, rng: np.random.Generator) -> Problem:
-        open_alphabet = table.layout == "long" and self.nodes is None and self._share > 0
-        if not open_alphabet:
-            self._needs_node_list(table)
+    def _edges(self, table: pb.Table, weights: Array) -> Edges:
+        add = self.communities and self.repeats == "all"
+        return graph_input.distinct_edges(table, weights, self.directed_, add)
+
+    def _disclose_edges(self, table: pb.Table, edges: Edges) -> None:
+        self.n_loops_, self.n_repeats_ = edges.loops, edges.repeats
+        for notice in edges.notices():
+            self._notify(notice)
+        conditions = self._disclosures.conditions
+        may_count_twice = self.directed_ and self.repeats != "all"
+        if may_count_twice and double_counting.is_mirrored(table.ids, edges.codes, edges.weights):
+            conditions.append(graph_doubts.MIRRORED_ARCS)
+        if not edges.repeats or edges.only_mirrored:
+            return
+        if edges.both_ways and self.directed is None and table.directed is None:
+            conditions.append(graph_doubts.SOME_BOTH_WAYS)
+        if edges.added:
+            return
+        # An edge is there however often it is listed, but a matrix also says where one is not.
+        only_presence = table.values is None and not self.communities
+        if only_presence and (table.layout == "long" or table.directed is not None or not edges.both_ways):
+            return
+        if self.repeats == "all":
+            raise pb.InputError("only communities can count a pair more than once; give --repeats mean, or --directed")
+        if self.repeats == "mean":
+            self._disclosures.scope.append("with repeated pairs merged")
+        else:
+            conditions.append(graph_doubts.merged_pairs(edges, self.communities))
+
+    def _disclose_counts(self, table: pb.Table, weights: Array, edges: Edges) -> None:
+        if self.weights == "counts":
+            return
+        heavy = (weights[table.codes[0] != table.codes[1]] > 1).any()
+        if heavy and not double_counting.named_as_counts(table):
+            self._disclosures.conditions.append(graph_doubts.COUNTED_WEIGHTS)
+        else:
+            self._disclosures.conditions += double_counting.scaled_counts(edges.weights[edges.weights > 0])
+
+    def _community_problem(self, table: pb.Table, edges: Edges) -> Problem:
+        listed = table.layout == "long" or graph_doubts.lists_only_what_occurred(table, edges)
+        undeclared = listed and self.nodes is None
+        open_alphabet = undeclared and self._share > 0
+        if undeclared and not open_alphabet:
+            self._disclosures.conditions.append(graph_doubts.NODES_OFF_THE_EDGES)
         present = edges.weights > 0
         (tails, heads), counts = (column[present] for column in edges.codes), edges.weights[present]
         if not self.directed_:  # Each edge gets one random orientation.
+            sample = fingerprint(table.ids, [tails, heads], counts) if self._share else 0
+            rng = np.random.default_rng([self._seed, 2, sample])
             whole = (counts == np.floor(counts)).all() and counts.sum() < 2**53
             forward = rng.binomial(counts.astype(np.int64), 0.5) if whole else counts / 2
             counts = np.concatenate([forward, counts - forward])
@@ -137,18 +196,27 @@ class GraphClustering(Predicting):
         codes, weights = [column[known] for column in edges.codes], np.clip(edges.weights[known], loss.low, loss.high)
         fields = table.shape, loss, int(self.levels) if self.levels else None, self.directed_, symmetry_chosen
         if not zeros:
+            if self._may_omit_zeros(table, weights):
+                self._disclosures.conditions.append(graph_doubts.ABSENT_AS_MISSING)
             return PairProblem(codes, weights, *fields)
         if loss.low != 0:
             raise pb.InputError("absent pairs count as 0, which must be the low end of the scale; use --absent missing")
-        self._needs_node_list(table)
+        if table.layout == "long" and self.nodes is None:
+            self._disclosures.conditions.append(graph_doubts.NODES_OFF_THE_EDGES)
+        self._disclosures.assumptions.append("The nodes were fixed in advance, and a pair that is not listed weighs 0.")
         problem = SparsePairProblem(codes, weights, *fields)
         return replace(problem, missing=np.sort(problem.number(*(column[~known] for column in edges.codes))))
 
-    def _assumptions(self, of_bound: tuple[str, ...]) -> tuple[str, ...]:
-        _, *others = super()._assumptions(of_bound)
-        if self._predictor.best_rule == "density":
-            return _DRAWN_EDGES, *others
-        return _INDEPENDENT, *([] if self._held_out_evidence else [_OVER_PAIRS]), *others
+    def _may_omit_zeros(self, table: pb.Table, weights: Array) -> bool:
+        """Whether this may be a list of edges, whose pairs are there because of their weights."""
+        if self.absent is not None or self.distance_scale is not None or table.layout != "long":
+            return False
+        return bool(weights.all()) and len(weights) < pairs_among(table.shape[0], self.directed_)
+
+    def _within_scope(self, table: pb.Table) -> Array:
+        tails, heads = table.codes
+        loops = table.positions(1, table.ids[0])[heads] == tails
+        return np.asarray(super()._within_scope(table) & ~loops)
 
     @property
     def nodes_(self) -> Array:
@@ -173,7 +241,7 @@ class GraphClustering(Predicting):
     def _pairs(self, X: Any, y: Any) -> pb.Table:
         """New data as the rows to judge: the listed pairs of distinct nodes, each once."""
         table = graph_input.on_one_node_list(graph_input.graph_table(X, y), None)
-        edges = graph_input.distinct_edges(table, self._weights(table), self.directed_)
+        edges = self._edges(table, self._weights(table))
         pairs = pb.Table(ids=table.ids, codes=tuple(edges.codes), values=edges.weights, source=table.source)
         pairs = pairs.take(~np.isnan(edges.weights))
         if self.directed_ or self._predictor.best_rule != "density":

@@ -12,6 +12,7 @@ from pacbayes_toolkit.authoring import counted
 
 from . import inputs
 from .arrays import Array
+from .double_counting import SINGLE_PRECISION
 
 
 def graph_table(X: Any, y: Any = None) -> pb.Table:
@@ -63,12 +64,16 @@ def on_one_node_list(table: pb.Table, nodes: Any) -> pb.Table:
     return replace(table, ids=(declared, declared), codes=tuple(map(np.take, positions, table.codes)))
 
 
+def is_triangular(table: pb.Table) -> bool:
+    """Whether a matrix has entries on just one side of its diagonal."""
+    tails, heads = table.codes
+    return bool((tails < heads).any() != (tails > heads).any())
+
+
 def is_symmetric(table: pb.Table, weights: Array) -> bool:
-    """Whether a matrix mirrors its entries, or fills one triangle only."""
+    """Whether a matrix mirrors its entries."""
     tails, heads = table.codes
     upper, lower = tails < heads, tails > heads
-    if not upper.any() or not lower.any():
-        return True
     above = inputs.summed_rows(table.take(upper), weights[upper])
     below = inputs.summed_rows(replace(table, codes=(heads, tails)).take(lower), weights[lower])
     return all(map(np.array_equal, above[0], below[0])) and np.allclose(above[1], below[1], 1e-9, 0, equal_nan=True)
@@ -82,25 +87,77 @@ class Edges:
     weights: Array
     loops: int
     repeats: int
+    both_ways: bool
+    """Whether some undirected pair was listed in both directions."""
     only_mirrored: bool
-    """Whether the repeats are just every pair's listing in the other direction."""
+    """Whether the repeats are just every pair's listing in the other direction, with the same weight."""
+    added: bool
+    """Whether the weights of repeats were added up, and not averaged."""
+    skipped_zeros: bool
+    """Whether a triangle of zeros was left out."""
 
     def notices(self) -> list[str]:
         """What was left out or merged."""
-        loops = f"Left out {counted(self.loops, 'self-loop')}, which no certificate covers."
-        repeats = f"Merged {counted(self.repeats, 'repeated or mirrored pair')}: each counts once, at its mean weight."
-        repeats = "Each pair is listed both ways, and counts once." if self.only_mirrored else repeats
-        return [notice for notice, count in ((loops, self.loops), (repeats, self.repeats)) if count]
+        notices = []
+        if self.loops:
+            notices.append(f"Left out {counted(self.loops, 'self-loop')}, which no certificate covers.")
+        if self.skipped_zeros:
+            notices.append("One triangle of the matrix holds only zeros, so the weights are those in the other.")
+        if self.only_mirrored:
+            notices.append("Each pair is listed both ways, and counts once.")
+        elif self.repeats:
+            rule = "their weights add up" if self.added else "each counts once, at its mean weight"
+            notices.append(f"Merged {counted(self.repeats, 'repeated or mirrored pair')}: {rule}.")
+        return notices
 
 
-def distinct_edges(table: pb.Table, weights: Array, directed: bool) -> Edges:
-    """Without loops, and with each pair once: an undirected one has its smaller node first."""
+def distinct_edges(table: pb.Table, weights: Array, directed: bool, add: bool = False) -> Edges:
+    """Without loops, and with each pair once: an undirected one has its smaller node first.
+
+    A pair gets the mean of its weights, or with `add` their sum, unless the listings only mirror each other.
+    """
     tails, heads = table.codes
     proper = tails != heads
     diagonal = table.layout == "wide" and table.values is not None  # A matrix has one whether or not it has loops.
     loops = int(np.count_nonzero(table.take(~proper).numbers() if diagonal else ~proper))
+    filler = None if directed or table.layout != "wide" else _triangle_of_zeros(tails, heads, weights)
+    kept = proper if filler is None else proper & ~filler
     ends = (tails, heads) if directed else (np.minimum(tails, heads), np.maximum(tails, heads))
-    table = pb.Table(ids=table.ids, codes=tuple(column[proper] for column in ends))
-    codes, sums, rows = inputs.summed_rows(table, weights[proper])
-    mirrored = not directed and bool((rows == 2).all()) and 2 * np.count_nonzero(tails < heads) == len(table)
-    return Edges(codes, sums / rows, loops, len(table) - len(rows), mirrored)
+    pairs = pb.Table(ids=table.ids, codes=tuple(column[kept] for column in ends))
+    del ends
+    codes, sums, rows = inputs.summed_rows(pairs, weights[kept])
+    repeats = len(pairs) - len(rows)
+    both_ways = only_mirrored = False
+    if repeats and not directed:
+        forward = (tails < heads)[kept]
+        forward_rows = inputs.summed_rows(pairs, forward.astype(np.int32))[1]
+        both_ways = bool(((forward_rows > 0) & (forward_rows < rows)).any())
+        once_each_way = (rows == 2).all() and (forward_rows == 1).all()
+        only_mirrored = bool(once_each_way and _same_weights(pairs, weights[kept], forward))
+    added = add and not only_mirrored
+    return Edges(
+        codes=codes,
+        weights=sums if added else sums / rows,
+        loops=loops,
+        repeats=repeats,
+        both_ways=both_ways,
+        only_mirrored=only_mirrored,
+        added=added,
+        skipped_zeros=filler is not None,
+    )
+
+
+def _triangle_of_zeros(tails: Array, heads: Array, weights: Array) -> Array | None:
+    """The entries on the side of the diagonal that holds only zeros, where the other side holds the weights."""
+    upper, lower = tails < heads, tails > heads
+    for empty, filled in (lower, upper), (upper, lower):
+        if empty.any() and not weights[empty].any() and weights[filled].any():
+            return empty
+    return None
+
+
+def _same_weights(pairs: pb.Table, weights: Array, forward: Array) -> bool:
+    """Whether pairs that are listed once each way have one weight."""
+    there = inputs.summed_rows(pairs.take(forward), weights[forward])[1]
+    back = inputs.summed_rows(pairs.take(~forward), weights[~forward])[1]
+    return np.allclose(there, back, rtol=SINGLE_PRECISION, atol=0, equal_nan=True)

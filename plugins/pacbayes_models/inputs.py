@@ -58,7 +58,8 @@ def matrix(X: Any) -> pb.Table:
     """The stored entries of a sparse array, zeros included, or those of a dense one that are not missing."""
     if sparse.issparse(X):
         stored = X.tocoo()
-        shape, codes, values, layout = X.shape, stored.coords, values_of(stored.data.astype(float)), "sparse"
+        numbers = stored.data.astype(float) if stored.dtype == bool else stored.data
+        shape, codes, values, layout = X.shape, stored.coords, values_of(numbers), "sparse"
     else:
         try:
             dense = values_of(X)
@@ -74,7 +75,23 @@ def matrix(X: Any) -> pb.Table:
     # Checked before the lists of ids take up memory.
     pb.Table(ids=ids, codes=codes)
     codes = tuple(column.astype(np.int32, copy=False) for column in codes)
-    return pb.Table(ids=tuple(axis.to_numpy() for axis in ids), codes=codes, values=values, layout=layout)
+    labelled = isinstance(X, pd.DataFrame) and not all(map(_is_unlabelled, ids))
+    return pb.Table(
+        ids=tuple(axis.to_numpy() for axis in ids), codes=codes, values=values, layout=layout, labelled=labelled
+    )
+
+
+def _is_unlabelled(axis: Any) -> bool:
+    return isinstance(axis, pd.RangeIndex) and axis.name is None
+
+
+def refuse_padding(X: Any) -> None:
+    """For callers to whom a stored zero is an observation."""
+    if sparse.issparse(X) and X.format == "bsr" and not X.data.all():
+        raise pb.InputError(
+            "a BSR matrix pads its blocks with zeros, which cannot be told from observed ones; "
+            "give it in another sparse format, with only the real entries"
+        )
 
 
 def could_be_rows(X: Any) -> bool:
@@ -87,7 +104,7 @@ def could_be_rows(X: Any) -> bool:
 
 def sorted_rows(table: pb.Table) -> tuple[pb.Table, Array]:
     """The rows in order of their ids, so that file order changes nothing, and which are the last at their position."""
-    table, (last, in_order) = replace(table, lines=None), _compared_with_next(table)
+    table, (last, in_order) = replace(table, lines=None), compared_with_next(table.codes)
     if in_order:
         return table, last
     order = None
@@ -95,13 +112,13 @@ def sorted_rows(table: pb.Table) -> tuple[pb.Table, Array]:
         step = kernels.group(codes if order is None else codes.take(order), size)[0]
         order = step if order is None else order.take(step)
     table = table.take(order)
-    return table, _compared_with_next(table)[0]
+    return table, compared_with_next(table.codes)[0]
 
 
-def _compared_with_next(table: pb.Table) -> tuple[Array, bool]:
+def compared_with_next(columns: Sequence[Array]) -> tuple[Array, bool]:
     """Which rows differ from the next, and whether none is above it."""
-    differs, in_order = np.zeros(len(table), dtype=bool), True
-    for codes in table.codes:
+    differs, in_order = np.zeros(len(columns[0]), dtype=bool), True
+    for codes in columns:
         in_order = in_order and not ((codes[:-1] > codes[1:]) & ~differs[:-1]).any()
         differs[:-1] |= codes[:-1] != codes[1:]
     differs[-1:] = True

@@ -44,7 +44,10 @@ class LevelPredictor(Predictor):
 
     def __init__(self, members: Sequence[LevelMember], loss: Loss, seen: Sequence[Array]) -> None:
         self.members, self.loss, self.seen = members, loss, seen
-        self.quantity, self.best_rule = f"expected {loss.description}", loss.best_rule
+        self.loss_name = loss.description
+        self.best_rule = loss.best_rule
+        # Jensen's inequality passes the Gibbs bound on to the mean. The median and the vote can do twice as badly.
+        self.certified_rules = ("mean", "gibbs") if loss.convex else ("gibbs",)
         self.rules = ("gibbs", "mean", "median") if loss.convex else ("gibbs", "vote")
         self.used_levels = np.unique(np.concatenate([member.cells.ravel() for member in members]))
 
@@ -117,9 +120,6 @@ class LevelPredictor(Predictor):
 
     def training_loss(self) -> float:
         return float(self.evidence.empirical)
-
-    def certificate(self, delta: float) -> pb.Certificate:
-        return pb.certify(self.evidence, delta=delta)
 
     def dump(self) -> Mapping[str, Any]:
         return {

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 import pacbayes_toolkit as pb
 
-from . import starts
+from . import inputs, starts
 from .arrays import Array
 from .entries import Features
 from .layouts import Grid, Layout
@@ -182,6 +182,10 @@ class LevelProblem(Problem):
     def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
         chosen = split_rows(self.n, share, rng)
         return self._rows(~chosen), self._rows(chosen)
+
+    def sampled(self) -> tuple[Sequence[Array], Array | None]:
+        distinct = inputs.compared_with_next(self.codes)[0].all()
+        return self.codes, None if distinct else self.observed
 
     def _rows(self, mask: Array) -> Self:
         return replace(self, codes=[column[mask] for column in self.codes], observed=self.observed[mask])

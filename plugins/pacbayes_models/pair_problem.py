@@ -19,6 +19,11 @@ from .problem import Problem, split_size
 MOST_SAMPLED_PAIRS = 2_000_000  # Of a graph whose absent edges are zeros, so that a split never lists n² pairs.
 
 
+def pairs_among(nodes: int, directed: bool) -> int:
+    """The number of pairs of distinct nodes."""
+    return nodes * (nodes - 1) // (1 if directed else 2)
+
+
 @dataclass(frozen=True, eq=False)
 class PairProblem(LevelProblem):
     """Each pair is listed once, an undirected one with its smaller node first."""
@@ -46,12 +51,8 @@ class SparsePairProblem(PairProblem):
     missing: Array = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
 
     @property
-    def _pairs(self) -> int:
-        return self.shape[0] * (self.shape[0] - 1) // (1 if self.directed else 2)
-
-    @property
     def n(self) -> int:  # type: ignore[override]
-        return self._pairs - len(self.missing)
+        return pairs_among(self.shape[0], self.directed) - len(self.missing)
 
     @cached_property
     def seen(self) -> list[Array]:
@@ -88,6 +89,10 @@ class SparsePairProblem(PairProblem):
             heads = np.searchsorted(firsts, numbers, side="right") - 1
             tails = numbers - firsts[heads]
         return [tails.astype(np.int32), heads.astype(np.int32)]
+
+    def sampled(self) -> tuple[Sequence[Array], Array | None]:
+        """The split is of all the pairs that are not missing, whether they are edges or not."""
+        return self._ends(self.missing), None
 
     def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
         size = min(split_size(self.n, share), MOST_SAMPLED_PAIRS)

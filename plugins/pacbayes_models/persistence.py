@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from . import format_1
 from .density_predictor import DensityPredictor
 from .level_predictor import LevelPredictor
 
@@ -19,7 +20,7 @@ _ATTRIBUTE_OF = {
     "ids": "_ids",
     "categories": "_categories",
     "held_out_evidence": "_held_out_evidence",
-    "conditions": "_conditions",
+    "provenance": "_provenance",
     "notices": "_notices",
     "path": "_path",
     "rated": "_rated",
@@ -56,13 +57,18 @@ def dump(fitted: Any) -> dict[str, Any]:
 def restore(estimator: Any, state: Mapping[str, Any]) -> Any:
     """The fitted `estimator` that `dump` described."""
     fitted = estimator(**state["parameters"])
-    vars(fitted).update({_ATTRIBUTE_OF[key]: value for key, value in state["results"].items()})
+    results = dict(state["results"])
+    conditions_of_format_1 = results.pop("conditions", None)
+    vars(fitted).update({_ATTRIBUTE_OF[key]: value for key, value in results.items()})
     fitted._predictor = _PREDICTORS[state["predictor"]["kind"]].restore(state["predictor"])
     # The kernels trust these shapes, so a file that lies about them must not reach one.
     if [each.shape for each in fitted.assignments_] != list(
         zip(map(len, fitted.ids_), fitted.cell_table_.shape, strict=False)
     ):
         raise ValueError("its ids and assignments do not match")
+    if conditions_of_format_1 is not None:
+        format_1.upgrade(fitted, conditions_of_format_1)
+    fitted._state(fitted._provenance)
     return fitted
 
 

@@ -18,19 +18,25 @@ def path_figure(path: Any, loss: str) -> Any:
     """Two slices of the search through its choice: along β, and along the grid's size at each size's best β."""
     path = path[path["members"] == 1].assign(cells=lambda rows: rows["clusters"].map(math.prod))
     validated = bool(path["validation_loss"].notna().any())
-    score = "validation_loss" if validated else "certificate"
-    chosen = path[path["chosen"]] if path["chosen"].any() else path.nsmallest(1, score)
+    lines = {"training_loss": "training loss"}
+    if path["certificate"].notna().any():
+        lines = {"certificate": "conditional certificate" if path["conditional"].any() else "certificate"} | lines
+    elif not validated:
+        lines = {"score": "score"} | lines
+    if validated:
+        lines["validation_loss"] = "validation loss"
+    chosen = path[path["chosen"]] if path["chosen"].any() else path.nsmallest(1, "score")
     by_beta = (
         path[path["clusters"] == chosen["clusters"].iloc[0]]
         if chosen["cells"].iloc[0] > 1
         else path[path["cells"] == path["cells"].max()]
     )
-    by_size = path.loc[path.groupby("cells")[score].idxmin()]
+    by_size = path.loc[path.groupby("cells")["score"].idxmin()]
     grid = " × ".join(map(str, by_beta["clusters"].iloc[0]))
     with figure(3) as (canvas, (along_beta, along_size, nats)):
         for axes, rows, across in ((along_beta, by_beta.sort_values("beta"), "beta"), (along_size, by_size, "cells")):
-            for column in ("certificate", "training_loss", *["validation_loss"] * validated):
-                axes.plot(rows[across], rows[column], marker="o", markersize=3, label=column.replace("_", " "))
+            for column, label in lines.items():
+                axes.plot(rows[across], rows[column], marker="o", markersize=3, label=label)
             axes.axvline(chosen[across].iloc[0], color="grey", linestyle="--", linewidth=1, label="chosen")
             axes.set(xscale="log", ylabel=loss)
         ticks = sorted(set(by_beta["beta"]))

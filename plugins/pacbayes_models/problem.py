@@ -21,10 +21,17 @@ class Predictor:
     """An equal mixture of fitted `members`. Positions are those of the model's lists of ids, and −1 is unknown."""
 
     members: Sequence[Any]
-    quantity: str
-    fixed_in_advance = "The scale, the loss and δ were fixed before the data were seen."
     rules: tuple[str, ...]
     best_rule: str
+    loss_name: str
+    certified_rules: tuple[str, ...]
+    """Those that the evidence from the training data covers, the default first."""
+    certified_quantity = "loss"
+    """The name of the loss among the quantities of that evidence."""
+    open_alphabet = False
+    """Whether one symbol stands for all the ids that the fit did not see."""
+    scope: tuple[str, ...] = ()
+    held_out_assumptions: tuple[str, ...] = ()
 
     def assignment(self, axis: int) -> Array:
         """q(c|x) of the first member, with a row for each id."""
@@ -42,7 +49,7 @@ class Predictor:
         """Whether each row has an id that the fit knew nothing of."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def evidence(self) -> Any:
         """The evidence from the training data."""
         raise NotImplementedError
@@ -56,8 +63,8 @@ class Predictor:
         raise NotImplementedError
 
     def certificate(self, delta: float) -> pb.Certificate | None:
-        """The certificate from the training data, if they are of a kind that gives one."""
-        raise NotImplementedError
+        """The bound on the training data alone, to compare fits by. None if they are of a kind that gives none."""
+        return None if self.evidence is None else pb.certify(self.evidence, delta=delta)
 
     def dump(self) -> Mapping[str, Any]:
         """The state, for saving."""
@@ -81,6 +88,7 @@ class Problem:
     n: int
     usual_beta: float
     certifiable = True
+    open_alphabet = False
 
     @cached_property
     def layout(self) -> Layout:
@@ -118,6 +126,10 @@ class Problem:
     def split(self, share: float, rng: Generator) -> tuple[Self, "Problem"]:
         """The rest, and about a `share` of the observations chosen without a look at them. Neither is empty."""
         raise NotImplementedError
+
+    def sampled(self) -> tuple[Sequence[Array], Array | None]:
+        """The positions that chance decided, and their values if the positions alone do not tell the rows apart."""
+        return self.codes, self.observed
 
     def as_counts(self, rng: Generator) -> Self:
         """A certifiable stand-in, for choosing the clusters by."""

@@ -11,12 +11,24 @@ from sklearn.utils.validation import check_is_fitted
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted, finite
 
-from . import inputs, recommending
+from . import double_counting, inputs, recommending
 from .arrays import Array
 from .level_predictor import LevelPredictor
 from .level_problem import LevelProblem
 from .losses import SCALE_LOSSES, CategoryLoss, Loss
 from .rules import MOST_LEVELS, Predicting, category_positions
+
+FOLDED_IN = pb.Condition("ids were folded in afterwards, so it is about the model as it was before", "fit again")
+_SAY_WHAT_REPEATS_ARE = (
+    "give --repeats all (repeats='all') if each row is an independent observation, "
+    "or --repeats revised if a later rating replaces an earlier one"
+)
+
+
+def dropped_ratings(rows: str) -> pb.Condition:
+    """The doubt about keeping the last rating: ids that come up often then count no more than rare ones."""
+    doubt = f"dropping {rows} whose ids were rated again may have changed the law"
+    return pb.Condition(doubt, _SAY_WHAT_REPEATS_ARE, "repeats")
 
 
 @dataclass(eq=False, repr=False)
@@ -30,8 +42,9 @@ class RatingCoclustering(Predicting):
       when i is true. None means "absolute" for numbers and "zero-one" for labels.
     - `categories`: every possible label, in the order of the loss matrix.
     - `levels`: how many equally spaced predictions a cell may choose from. None leaves it to the data.
-    - `repeats`: "all" counts each row of a repeated position as an independent observation, and "last" keeps only
-      the last. None counts them all, and marks the certificate as conditional.
+    - `repeats`: what rows with the same ids are. "all": independent observations, which all count. "revised": versions
+      of one observation, of which the last counts. Without saying which, "last" keeps the last and None keeps all,
+      and any repeat makes the certificate conditional.
 
     After `fit` it also has `rule_`, which `predict` uses, `covered_rules_` and `levels_`.
     """
@@ -50,6 +63,7 @@ class RatingCoclustering(Predicting):
         missing entries. With `cluster_labels`, another tool's labels for each axis, only the cells are fitted.
         """
         self._begin()
+        inputs.refuse_padding(X)
         table = _rating_table(X, y)
         if not len(table) or table.values is None:
             raise pb.InputError("there are no ratings to fit; give at least one row of ids with a value")
@@ -57,6 +71,12 @@ class RatingCoclustering(Predicting):
         values = table.numbers() if self._categories is None else category_positions(table, self._categories)
         table = self._without_repeats(*inputs.sorted_rows(replace(table, values=values)))
         assert table.values is not None
+        if self.repeats != "all" and double_counting.is_mirrored(table.ids, table.codes, table.values):
+            self._disclosures.doubt(
+                "the table is symmetric, so each pair may count twice",
+                "fit it as a graph, or give --repeats all (repeats='all') if the two ways are independent",
+                "repeats",
+            )
         levels = int(self.levels) if self.levels else None
         self._fit_problem(
             LevelProblem(table.codes, table.values, table.shape, loss, levels), table, len(table.ids), cluster_labels
@@ -74,7 +94,9 @@ class RatingCoclustering(Predicting):
         declared = loss.index if isinstance(loss, pd.DataFrame) and self.categories is None else self.categories
         if declared is None:
             self._categories = pb.Table.from_columns([table.values[~pd.isna(table.values)]]).ids[0]
-            self._conditions.append("the categories were read off the data; declare them with --categories")
+            self._disclosures.doubt(
+                "the categories were read off the data", "declare them with --categories (categories=)", "categories"
+            )
         elif not (declared := pd.Index(declared)).is_unique:
             raise pb.InputError("a category is listed twice; list each once")
         else:
@@ -90,15 +112,25 @@ class RatingCoclustering(Predicting):
         return CategoryLoss(matrix, "matrix", "loss")
 
     def _without_repeats(self, table: pb.Table, last: Array) -> pb.Table:
-        repeats = counted(len(table) - int(last.sum()), "row")
-        if inputs.one_of("repeats", self.repeats, (None, "all", "last")) == "all" or last.all():
+        inputs.one_of("repeats", self.repeats, (None, "all", "last", "revised"))
+        if last.all():
             return table
+        rows = counted(len(table) - int(last.sum()), "row")
+        if self.repeats is None:
+            self._notify(f"{rows} repeat the ids of another, and each counts; set repeats to 'all' or 'revised'.")
+            doubt = f"the {rows} with repeated ids are taken as independent observations"
+            self._disclosures.doubt(doubt, _SAY_WHAT_REPEATS_ARE, "repeats")
+        if self.repeats in (None, "all"):
+            return _with_ties_by_value(table, last)
+        self._notify(f"Dropped {rows} whose ids were rated again later; the last rating counts.")
         if self.repeats == "last":
-            self._notify(f"Dropped {repeats} whose ids were rated again later; the last rating counts.")
-            return table.take(last)
-        self._notify(f"{repeats} repeat the ids of another, and each counts; set repeats to 'all' or 'last'.")
-        self._conditions.append(f"the {repeats} with repeated ids are taken as independent observations")
-        return table
+            self._disclosures.conditions.append(dropped_ratings(rows))
+        else:
+            self._disclosures.scope.append("on final ratings")
+            self._disclosures.assumptions.append(
+                "An observation is a distinct row of ids with its last rating, however often it was rated."
+            )
+        return table.take(last)
 
     @property
     def _levels(self) -> LevelPredictor:
@@ -164,6 +196,7 @@ class RatingCoclustering(Predicting):
         folded = copy.copy(self)
         folded._ids, folded._predictor, folded._rated = recommending.folded_in(self, table, axis)
         folded._folded_in = True
+        folded._state(replace(self._provenance, conditions=(*self._provenance.conditions, FOLDED_IN)))
         return folded
 
     def recommend(self, ids: Any, n: int = 10, *, exclude_rated: bool = True) -> Any:
@@ -179,6 +212,13 @@ class RatingCoclustering(Predicting):
 
         table = _rating_table(X, y)
         return matrix_figure(self, self._codes(table), self._observed(table))
+
+
+def _with_ties_by_value(table: pb.Table, last: Array) -> pb.Table:
+    """A sorted table with the rows of each position in order of their values, so that file order changes nothing."""
+    assert table.values is not None
+    position = np.cumsum(last) - last
+    return replace(table, values=table.values[np.lexsort((table.values, position))])
 
 
 def _rating_table(X: Any, y: Any) -> pb.Table:

@@ -13,11 +13,11 @@ from . import inputs
 from .arrays import Array
 from .density_predictor import DensityPredictor
 from .estimator import Coclustering
+from .hashing import hashed_rows
 from .level_predictor import LevelPredictor
 from .losses import SCALE_LOSSES, ScaleLoss
 
 MOST_LEVELS = 1000
-_RULE_NAMES = {"gibbs": "the randomised (Gibbs) rule", "density": "the fitted distribution"}
 
 
 class Predicting(Coclustering):
@@ -36,27 +36,30 @@ class Predicting(Coclustering):
             values = table.numbers()
             low, high = (float(end(values, initial=0 if zero else values[0])) for end in (np.min, np.max))
             high = high if high > low else low + max(1.0, abs(low))
-            self._conditions.append(f"the scale {low:g} to {high:g} was read off the data; declare it with --scale")
+            self._disclosures.doubt(
+                f"the scale {low:g} to {high:g} was read off the data", "declare it with --scale (scale=)", "scale"
+            )
         if not 1e-100 < high - low < 1e100:
             raise pb.InputError(f"the scale {low:g} to {high:g} is too wide or narrow to compute with; change its unit")
         return SCALE_LOSSES[name](low, high, 2)
 
     @property
     def covered_rules_(self) -> tuple[str, ...]:
-        predictor = self._predictor
-        if isinstance(predictor, LevelPredictor) and self._held_out_evidence is None:
-            # Jensen's inequality passes the Gibbs bound on to the mean. The median and the vote can do twice as badly.
-            return ("mean", "gibbs") if predictor.loss.convex else ("gibbs",)
-        return (predictor.best_rule,)
+        covered = self._provenance.predictor
+        assert covered is not None
+        return covered.rules
 
     @property
     def rule_(self) -> str:
         return self.covered_rules_[0]
 
-    def _covered_predictor(self) -> str:
-        rules = " and ".join(_RULE_NAMES.get(rule, f"the {rule} rule") for rule in reversed(self.covered_rules_))
-        mixture = len(self._predictor.members)
-        return rules + (f" of a mixture of {mixture} fits" if mixture > 1 else "")
+    def _within_scope(self, table: pb.Table) -> Array:
+        """Which rows the certificate speaks of. A closed alphabet or a fixed set of positions leaves new ids out."""
+        predictor = self._predictor
+        closed = isinstance(predictor, DensityPredictor) and not predictor.open_alphabet
+        if closed or self._provenance.sampling == pb.Sampling.FIXED_POSITIONS:
+            return ~predictor.unseen(self._codes(table))
+        return np.ones(len(table), dtype=bool)
 
     def _rule(self, rule: str | None) -> str:
         check_is_fitted(self)
@@ -114,11 +117,7 @@ class Predicting(Coclustering):
 
 def _draws(table: pb.Table, rng: np.random.Generator) -> Array:
     """A uniform number for each row, from its ids. By position alone, every call with one row would get the same."""
-    mixed = np.full(len(table), rng.integers(2**63), dtype=np.uint64)
-    for ids, codes in zip(table.ids, table.codes, strict=True):
-        mixed = pd.util.hash_array(
-            mixed + pd.util.hash_array(np.array(list(map(ascii, map(str, ids))), dtype=object))[codes]
-        )
+    mixed = hashed_rows(table.ids, table.codes, salt=int(rng.integers(2**63)))
     earlier = pd.Series(mixed).groupby(mixed).cumcount().to_numpy(np.uint64)
     return np.asarray((pd.util.hash_array(mixed + earlier) >> np.uint64(11)) / 2.0**53)
 

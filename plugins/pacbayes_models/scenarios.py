@@ -105,6 +105,14 @@ class FittedCooccurrences(WholeFit):
         yield model.evidence_, _risk(model, p[..., None], np.ones(1), "density")
 
 
+class FittedDensityMixtures(FittedCooccurrences):
+    """A mixture of co-occurrence fits, on planted blocks with heavy-tailed ids."""
+
+    name = "fitted-density-mixtures"
+    yields = pb.MixtureCounts
+    cases = ({"planted": True, "ids": 30, "n": 5000, "heavy_tailed": True, "n_clusters": 3, "members": 3},)
+
+
 class HeldOutCooccurrences(FittedCooccurrences):
     """The whole co-occurrence fit with a hold-out and an extra symbol for unseen ids, which only klinf certifies."""
 
@@ -137,4 +145,12 @@ class FittedGraphs(WholeFit):
         yield model.evidence_, _risk(model, p, np.arange(2.0), "gibbs")
 
 
-SCENARIOS = (FittedRatings, FittedMixtures, HeldOutRatings, FittedCooccurrences, HeldOutCooccurrences, FittedGraphs)
+SCENARIOS = (
+    FittedRatings,
+    FittedMixtures,
+    HeldOutRatings,
+    FittedCooccurrences,
+    FittedDensityMixtures,
+    HeldOutCooccurrences,
+    FittedGraphs,
+)

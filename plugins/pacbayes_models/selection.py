@@ -48,6 +48,11 @@ class Outcome:
     validation_loss: float = math.nan
     standard_error: float = math.nan
 
+    @property
+    def score(self) -> float:
+        """What the search minimises."""
+        return self.certificate if math.isnan(self.validation_loss) else self.validation_loss
+
 
 @dataclass(frozen=True)
 class Fitter:
@@ -130,9 +135,6 @@ class Search:
             chosen = self._climb(members) or chosen
         return replace(chosen.setting, members=members), True
 
-    def _score(self, outcome: Outcome) -> float:
-        return outcome.certificate if self._held is None else outcome.validation_loss
-
     def _climb(self, members: int) -> Outcome | None:
         """Try the neighbours of the best and of the chosen setting, until a round gains next to nothing."""
         reached = np.full(2, np.inf)
@@ -144,10 +146,10 @@ class Search:
                 if self._beta or not self._try(setting for setting in sharper if max(setting.clusters) > 1):
                     return None
                 continue
-            best = min(rivals, key=self._score)
+            best = min(rivals, key=lambda each: each.score)
             chosen = self._choice(best, rivals)
             around = [*self._neighbours(best), *self._neighbours(chosen or best)]
-            before, reached = reached, np.array([self._score(best), (chosen or best).training_loss])
+            before, reached = reached, np.array([best.score, (chosen or best).training_loss])
             least = _LEAST_PROGRESS * abs(self.outcomes[self._trivial].training_loss - reached[1])
             if not remaining or (before - reached).max() <= least or not self._try(around):
                 return chosen
@@ -155,20 +157,20 @@ class Search:
 
     def _choice(self, best: Outcome, rivals: list[Outcome]) -> Outcome | None:
         trivial = self.outcomes[self._trivial]
-        gain = self._score(trivial) - self._score(best)
+        gain = trivial.score - best.score
         if gain <= trivial.training_loss / (self._held or self._problem).n:  # Less than one observation's loss.
             return None
         if self._held is not None:
             if not self._clusters and gain <= _STANDARD_ERRORS * best.standard_error:
                 return None
-            tied = [each for each in rivals if self._score(each) <= self._score(best) + 0.003 * gain]
-            return min(tied, key=lambda each: (math.prod(each.occupied), self._score(each)))
+            tied = [each for each in rivals if each.score <= best.score + 0.003 * gain]
+            return min(tied, key=lambda each: (math.prod(each.occupied), each.score))
         # The bound is flat near its minimum while the true loss still falls, so a little of it is traded for fit.
-        kept = [each for each in rivals if self._score(trivial) - self._score(each) >= _KEPT_GAIN * gain]
+        kept = [each for each in rivals if trivial.score - each.score >= _KEPT_GAIN * gain]
         closest = min(each.training_loss for each in kept)
         # Larger grids always fit a little better, which is no reason to prefer them.
         slack = 0 if self._clusters else 0.03 * max(trivial.training_loss - closest, 0)
-        return min((each for each in kept if each.training_loss <= closest + slack), key=self._score)
+        return min((each for each in kept if each.training_loss <= closest + slack), key=lambda each: each.score)
 
     def _neighbours(self, outcome: Outcome) -> list[Setting]:
         setting, axes = outcome.setting, len(outcome.setting.clusters)

@@ -1,0 +1,144 @@
+"""What a certificate must say beyond its figures. It is data that code can test, and it prints as sentences."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from enum import Flag, auto
+from typing import Self
+
+from ..errors import InputError, unknown_name
+
+
+class Sampling(Flag):
+    """How observations may have been drawn. Join several with `|`, to mean any one of them.
+
+    - `IID`: independently, from one law.
+    - `WITHOUT_REPLACEMENT`: uniformly from a finite table, over all of which the loss is meant.
+    - `FIXED_POSITIONS`: independently, one at each of some positions that do not depend on the values. The loss is
+      that on a fresh draw at those positions.
+    """
+
+    IID = auto()
+    WITHOUT_REPLACEMENT = auto()
+    FIXED_POSITIONS = auto()
+
+    @classmethod
+    def named(cls, *names: str) -> "Sampling":
+        """The schemes with these `names`."""
+        known = {scheme.names[0]: scheme for scheme in cls}
+        sampling = cls(0)
+        for name in names:
+            if name not in known:
+                raise unknown_name("sampling scheme", str(name), known)
+            sampling |= known[name]
+        return sampling
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its schemes, as flags and JSON spell them."""
+        return tuple(str(scheme.name).lower().replace("_", "-") for scheme in self)
+
+    def __str__(self) -> str:
+        return ", or ".join(_SCHEME_IN_WORDS[scheme] for scheme in self)
+
+
+_SCHEME_IN_WORDS = {
+    Sampling.IID: "i.i.d.",
+    Sampling.WITHOUT_REPLACEMENT: "a uniform sample without replacement",
+    Sampling.FIXED_POSITIONS: "independent, at positions that do not depend on their values",
+}
+RANDOM_SAMPLE = Sampling.IID | Sampling.WITHOUT_REPLACEMENT
+ANY_SAMPLING = RANDOM_SAMPLE | Sampling.FIXED_POSITIONS
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A `doubt` that a certificate depends on, and its `remedy`. `argument` names the one that settles it, if any."""
+
+    doubt: str
+    remedy: str = ""
+    argument: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.doubt}; {self.remedy}" if self.remedy else self.doubt
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The predictor that a certificate covers, by a `description` such as "the median rule".
+
+    `rules` names the ways of predicting that are covered, where a model has several. A `held_out` predictor was
+    fixed without the observations that judge it, so nothing is assumed of a prior.
+    """
+
+    description: str
+    _: KW_ONLY
+    rules: tuple[str, ...] = ()
+    held_out: bool = False
+
+    def __str__(self) -> str:
+        return self.description
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """The expectation of a `loss`, such as "absolute error", within a `scope`, such as "on pairs of distinct nodes".
+
+    `name` is its key among the `quantities` of the evidence. `trivial` is what can be had without data, where that
+    is less than the greatest loss.
+    """
+
+    loss: str
+    _: KW_ONLY
+    scope: tuple[str, ...] = ()
+    name: str = "loss"
+    trivial: float | None = None
+
+    def __str__(self) -> str:
+        if not self.scope:
+            return f"expected {self.loss}"
+        return f"expected {self.loss}, {', '.join(self.scope)},"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """How evidence came from the data. Every certificate that is made from the evidence says all of it.
+
+    - `sampling`: the schemes under which the figures mean what they say.
+    - `predictor`, `quantity`: what is covered, if it is not what the kind of evidence says by default.
+    - `assumptions`: further sentences that must be true.
+    - `conditions`: whatever was guessed or altered, and not paid for. Any of them makes a certificate conditional.
+
+    >>> doubt = pb.Condition("the range was read off the data", "declare it with scale=", "scale")
+    >>> evidence = pb.MeanLoss(empirical=0.1, n=1000, kl=5, provenance=pb.Provenance(conditions=(doubt,)))
+    >>> pb.compare(evidence).best.conditions
+    ('the range was read off the data; declare it with scale=',)
+    """
+
+    sampling: Sampling = RANDOM_SAMPLE
+    predictor: Predictor | None = None
+    quantity: Quantity | None = None
+    assumptions: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.sampling, Sampling) or not self.sampling:
+            raise InputError(f"sampling must hold at least one scheme of pb.Sampling, not {self.sampling!r:.60}")
+        if not isinstance(self.predictor, Predictor | None) or not isinstance(self.quantity, Quantity | None):
+            raise InputError("give the predictor as pb.Predictor(…), and the quantity as pb.Quantity(…)")
+        for name, kind in ("assumptions", str), ("conditions", Condition):
+            items = getattr(self, name)
+            if not isinstance(items, tuple | list) or not all(isinstance(item, kind) for item in items):
+                raise InputError(f"{name} must be a tuple of {kind.__name__} objects, not {items!r:.60}")
+            object.__setattr__(self, name, tuple(dict.fromkeys(items)))
+
+    def resting_on(self, others: Iterable["Provenance"]) -> Self:
+        """This provenance with all that `others` assume and doubt, and with only the schemes that they share."""
+        joined = self
+        for other in others:
+            joined = replace(
+                joined,
+                sampling=joined.sampling & other.sampling,
+                assumptions=joined.assumptions + other.assumptions,
+                conditions=joined.conditions + other.conditions,
+            )
+        return joined
