@@ -24,6 +24,7 @@ from .evidence import Sampling as Sampling
 from .evidence import VoteLosses as VoteLosses
 from .evidence import unseen_id_row as unseen_id_row
 from .harness.campaign import validate as validate
+from .harness.procedures import validate_procedure as validate_procedure
 from .harness.report import Report as Report
 from .hooks import hookimpl as hookimpl
 from .model import Model as Model

@@ -1,8 +1,6 @@
 """Where bounds, scenarios and models are found by name."""
 
-import hashlib
 import logging
-import sys
 from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
@@ -19,6 +17,7 @@ from .errors import InputError, PluginError, describe_exception, unknown_name
 from .evidence import Evidence
 from .model import Model
 from .scenario import Scenario
+from .scripts import run_script, scripts
 
 _KINDS: Mapping[str, type] = {"bound": Bound, "scenario": Scenario, "model": Model}
 
@@ -84,20 +83,14 @@ class Registry:
 
     def load_file(self, path: str | PathLike[str]) -> None:
         """Run a Python file as a plugin. Workers get its classes by value, so they need no copy of it."""
-        import cloudpickle
-
         file = Path(path).resolve()
         if not file.is_file():
             raise InputError(f"there is no plugin file {path}; check the path")
         if any(file == Path(known).resolve() for known in self.files):
             return
-        module = ModuleType(f"pacbayes_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:12]}")
-        module.__file__ = str(file)
-        sys.modules[module.__name__] = module
-        cloudpickle.register_pickle_by_value(module)
         self.files.append(str(path))
         try:
-            exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+            module = run_script(file)
             registered_itself = any(provider.startswith(str(file)) for provider in self._providers.values())
             if not registered_itself or any(name.startswith(f"{hooks.PROJECT}_register") for name in vars(module)):
                 self.register(module)
@@ -158,7 +151,7 @@ class _DuplicateName(PluginError):
 
 def _provider_of(owner: Any) -> str:
     name = owner.__name__ if isinstance(owner, ModuleType) else owner.__module__
-    where = sys.modules[name].__file__ if name.startswith("pacbayes_plugin_") else name
+    where = getattr(scripts().get(name), "__file__", name)
     return str(where) if isinstance(owner, ModuleType) else f"{where} ({owner.__qualname__})"
 
 

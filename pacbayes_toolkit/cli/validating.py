@@ -1,56 +1,106 @@
 """`pacbayes validate`."""
 
+import contextlib
+import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 import pacbayes_toolkit as pb
 
-from ..errors import InputError
+from ..errors import InputError, describe_exception
+from ..text import counted
 from . import options
 from .output import notice, print_json, print_table, say
 
 _STATUS = {"consistent": 0, "refuted": 3, "inconclusive": 4}
+_DATA = ("X", "y", "groups")
 
 
 @click.command()
 @click.argument("names", nargs=-1)
 @options.plugin
+@click.option("--procedure", metavar="FILE.py", help="Check this file's procedure(X, y, delta) in place of bounds.")
+@click.option("--n", type=int, help="With --procedure: the size of each sample.  [default: at most 200]")
+@click.option(
+    "--sampling",
+    type=click.Choice(["iid", "without-replacement", "fixed-positions"]),
+    help="With --procedure: how samples are drawn.  [default: as its certificate assumes]",
+)
 @click.option("--scenario", "scenarios", multiple=True, help="Run this scenario only. May be repeated.")
 @click.option("--delta", "deltas", type=float, multiple=True, help="Check this δ only. May be repeated.")
-@click.option("--trials", type=int, help="Trials in each sampled cell; costly scenarios run fewer.  [default: 400]")
+@click.option(
+    "--trials",
+    type=int,
+    help="Trials in each cell, or fewer if costly.  [default: 400; for a procedure 40]",
+)
 @click.option("--seed", type=int, help="One seed gives one result.  [default: 0]")
 @options.workers
 @click.option("--out", metavar="DIR", help="Write JSON, CSV and HTML here. A rerun keeps the finished cells.")
 @click.option("--cells", "show_cells", is_flag=True, help="Print every cell too.")
 @options.as_json
-def validate(names: tuple[str, ...], show_cells: bool, as_json: bool, **settings: Any) -> int:
-    """Try to refute the bounds NAMES, or all that are registered.
+def validate(names: tuple[str, ...], procedure: str | None, show_cells: bool, as_json: bool, **settings: Any) -> int:
+    """Try to refute the bounds NAMES, or all that are registered, or a whole procedure.
+
+    A procedure's file defines procedure(X, y, delta), which fits and certifies, and returns (certificate, loss). It may
+    also define the data to sample from, as X, y and groups.
 
     The exit status is 3 if one is refuted, and otherwise 4 if a check is inconclusive.
     """
     from ..harness import tabulation
-    from ..registry import default_registry
 
-    registry = default_registry()
-    broken = [file for file in registry.files if any(f"plugin {file} " in problem for problem in registry.problems)]
-    if broken and not names:  # Otherwise the other bounds would pass in its name.
-        raise InputError(f"the plugin {broken[0]} did not load, so its bounds cannot be checked; mend it")
-    report = pb.validate(names or None, progress=True, **options.given(settings))
+    if procedure is None:
+        subject, report = "bound", _validate_bounds(names, options.given(settings))
+    elif names:
+        raise InputError("give either the names of bounds or --procedure, not both")
+    else:
+        subject, report = "procedure", _validate_procedure(procedure, options.given(settings))
     if settings["out"]:
         notice(f"Wrote report.html, report.json and report.csv into {settings['out']}.")
     if as_json:
         print_json(report.to_dict())
         return _STATUS[report.verdict]
     if show_cells:
-        print_table(tabulation.CELL_COLUMNS, tabulation.cell_rows(report.cells))
+        print_table((subject, *tabulation.CELL_COLUMNS[1:]), tabulation.cell_rows(report.cells))
         say()
-    print_table(tabulation.SUMMARY_COLUMNS, tabulation.summary_rows(report.summaries.values()))
+    print_table((subject, *tabulation.SUMMARY_COLUMNS[1:]), tabulation.summary_rows(report.summaries.values()))
     say(f"\n{tabulation.LEGEND}\n")
     for summary in report.summaries.values():
         if summary.verdict != "consistent":
             say(f"{summary.bound} is {summary.verdict}: {summary.reason}")
         if summary.replay:
             say(f"  replay: {summary.replay}")
-    say(f"Verdict: {report.verdict} ({len(report.cells):,} cells, seed {report.seed}).")
+    say(f"Verdict: {report.verdict} ({counted(len(report.cells), 'cell')}, seed {report.seed}).")
     return _STATUS[report.verdict]
+
+
+def _validate_bounds(names: tuple[str, ...], settings: dict[str, Any]) -> "pb.Report":
+    from ..registry import default_registry
+
+    if "n" in settings or "sampling" in settings:
+        raise InputError("--n and --sampling go with --procedure; a bound's scenarios have their own")
+    registry = default_registry()
+    broken = [file for file in registry.files if any(f"plugin {file} " in problem for problem in registry.problems)]
+    if broken and not names:  # Otherwise the other bounds would pass in its name.
+        raise InputError(f"the plugin {broken[0]} did not load, so its bounds cannot be checked; mend it")
+    return pb.validate(names or None, progress=True, **settings)
+
+
+def _validate_procedure(path: str, settings: dict[str, Any]) -> "pb.Report":
+    from ..scripts import run_script
+
+    file = Path(path).resolve()
+    if not file.is_file():
+        raise InputError(f"there is no file {path}; check the path")
+    sys.path.insert(0, str(file.parent))  # As Python does for a script, so that it finds the modules beside it.
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            names = vars(run_script(file))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} raised {describe_exception(error)}; mend it") from None
+    if "procedure" not in names:
+        raise InputError(f"{path} defines no procedure; give that name to its function of X, y and delta")
+    data = {name: names[name] for name in _DATA if name in names}
+    notice(f"Sampling from {', '.join(data)} in {path}." if data else f"{path} has no X, so the laws are built in.")
+    return pb.validate_procedure(names["procedure"], progress=True, **data, **settings)

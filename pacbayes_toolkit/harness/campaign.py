@@ -1,6 +1,7 @@
 """A campaign: each bound on every scenario that yields its evidence."""
 
 import logging
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import checks
-from ..bound import Bound
+from ..bound import Bound, quantity_of
 from ..errors import InputError
 from ..files import make_folder
 from ..limits import MAX_TRIALS, check_limit
@@ -24,7 +25,7 @@ from .exact import ExactScenario, search
 from .report import Report
 from .sampling import pieces, sample
 from .tally import Tally
-from .verdicts import cells_of, summarise
+from .verdicts import Cell, Summary, cells_of, summarise
 
 DEFAULT_TRIALS = 400
 _FEWEST_TRIALS = 12  # However costly a scenario is, these still refute a bound that always fails.
@@ -65,7 +66,7 @@ def validate(
         task.record(number, tallies)
     cells = cells_of([entry for task in tasks for entry in task.entries()])
     report = Report(
-        summaries={bound.name: summarise(bound, cells, trials, seed) for bound in chosen},
+        summaries={bound.name: _summary(bound, cells, trials, seed) for bound in chosen},
         cells=cells,
         seed=seed,
         trials=trials,
@@ -73,6 +74,24 @@ def validate(
     if out is not None:
         report.write(out)
     return report
+
+
+def _summary(bound: Bound, campaign: Sequence[Cell], trials: int, seed: int) -> Summary:
+    cells = [cell for cell in campaign if cell.bound == bound.name]
+    if_untried = f"no scenario yields {bound.accepts.__name__} that it accepts; write a pb.Scenario"
+    return summarise(bound.name, quantity_of(bound), cells, partial(_replay, bound, trials, seed), if_untried)
+
+
+def _replay(bound: Bound, trials: int, seed: int, cell: Cell) -> str:
+    """A command if the bound came from a plugin file, and otherwise a call."""
+    registry = default_registry()
+    settings = {} if cell.method == "exact" else {"trials": trials, "seed": seed}
+    if registry.files and registry.bounds().get(bound.name) is bound and cell.scenario in registry.scenarios():
+        words = ["pacbayes", "validate", bound.name, *(word for file in registry.files for word in ("--plugin", file))]
+        flags = {"scenario": cell.scenario, "delta": cell.delta} | settings
+        return shlex.join(words + [word for name, value in flags.items() for word in (f"--{name}", str(value))])
+    extra = "".join(f", {name}={value}" for name, value in settings.items())
+    return f"pb.validate(bound, scenarios={cell.scenario!r}, deltas=[{cell.delta}]{extra})"
 
 
 def _resolved(wanted: Any, find: Any, kind: str) -> list[Any]:

@@ -4,12 +4,13 @@ import hashlib
 import inspect
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
 
 from ..files import atomic_write, make_folder
@@ -17,7 +18,7 @@ from .tally import Tally
 
 
 class Checkpoints:
-    """One small file for each bound and case, named by everything that its figures depend on."""
+    """One small file for each finished part of a campaign, named by everything that its figures depend on."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = make_folder(folder)
@@ -28,8 +29,12 @@ class Checkpoints:
         for item in (bound, scenario):
             if id(item) not in self._fingerprints:
                 self._fingerprints[id(item)] = _fingerprint(item)
-        key = [_toolkit_digest(), self._fingerprints[id(bound)], self._fingerprints[id(scenario)], *settings]
-        return self._folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.json"
+        return self.file_named(self._fingerprints[id(bound)], self._fingerprints[id(scenario)], *settings)
+
+    def file_named(self, *key: object) -> Path:
+        """Where the tallies belong that depend on `key`, and on the toolkit's code."""
+        digest = hashlib.sha256(repr([_toolkit_digest(), *key]).encode())
+        return self._folder / f"{digest.hexdigest()[:32]}.json"
 
 
 def read(file: Path) -> list[Tally] | None:
@@ -54,6 +59,18 @@ def _fingerprint(item: Any) -> str:
         sources = [Path(inspect.getfile(owner)).read_bytes() for owner in type(item).__mro__[:-1]]
         return str(joblib.hash([type(item).__qualname__, item.name, sources, vars(item)]))
     except Exception:  # Its code cannot be told from other code, so nothing is ever reused for it.
+        return secrets.token_hex()
+
+
+def fingerprint_of_call(function: Callable[..., object], data: object) -> str:
+    """What changes with the function's file, with the values that it closes over, or with `data`."""
+    try:
+        inner = inspect.unwrap(getattr(function, "func", function))
+        file = Path(inspect.getfile(inner if inspect.isroutine(inner) else type(inner)))
+        # A function that has no file, as in a notebook, is pickled with its code.
+        source = file.read_bytes() if file.is_file() else b""
+        return str(joblib.hash([source, cloudpickle.dumps(function), data]))
+    except Exception:  # As above.
         return secrets.token_hex()
 
 

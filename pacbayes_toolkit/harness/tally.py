@@ -27,11 +27,13 @@ class Tally:
     error: str | None = None
     rate: float | None = None
     counterexample: str | None = None
+    example: str | None = None
+    """The first trial that failed, in words."""
 
     def __add__(self, other: "Tally") -> "Tally":
         totals = {name: vars(self)[name] + vars(other)[name] for name in ("trials", "violations", "judged", "slack")}
-        informative = self.informative or other.informative
-        return Tally(**totals, informative=informative, n=max(self.n, other.n), error=self.error or other.error)
+        firsts = {name: vars(self)[name] or vars(other)[name] for name in ("informative", "error", "example")}
+        return Tally(**totals, **firsts, n=max(self.n, other.n))
 
     def fail(self, culprit: str, error: BaseException | str) -> None:
         """Keep the first thing that went wrong."""

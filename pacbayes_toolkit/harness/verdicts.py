@@ -1,15 +1,12 @@
 """From tallies to verdicts."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from scipy.special import betainc, betainccinv, betaincinv
 
-from ..bound import Bound, quantity_of
-from ..registry import default_registry
 from ..text import plain
 from .tally import Tally
 
@@ -22,7 +19,7 @@ VERDICTS = ("refuted", "inconclusive", "consistent")
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
-    """One bound on one case of one scenario at one δ.
+    """One bound, or one procedure, on one case of one scenario at one δ.
 
     A `sampled` cell has the `rate` of trials with a violation and its exact binomial `interval`, at a level that
     allows for the number of cells. It is refuted if the interval lies above δ, which a true rate of
@@ -52,7 +49,7 @@ class Cell:
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """The `verdict` on one bound, and the `reason`.
+    """The `verdict` on one bound or procedure, and the `reason`.
 
     `delta_used` is the most that any cell measured reliably. `detectable_rate` and `slack` are at the δ nearest
     0.05; `slack` is over the cases of `slack_scenario`, so compare it only between bounds that share that.
@@ -88,6 +85,8 @@ def _cell(bound: str, scenario: str, case: Mapping[str, Any], delta: float, tall
         if interval[0] > delta:
             setting = "".join(f"{name}={value}, " for name, value in case.items())
             counterexample = f"{scenario}, {setting}δ={delta:g}: failed in {tally.violations} of {tally.trials} trials"
+            if tally.example:
+                counterexample += f"; {tally.example}"
     else:
         rate, interval = tally.rate, (tally.rate, tally.rate)
     return Cell(
@@ -135,19 +134,20 @@ def at_usual_delta(cells: Sequence[Cell]) -> list[Cell]:
     return [cell for cell in sampled if cell.delta == nearest]
 
 
-def summarise(bound: Bound, campaign: Sequence[Cell], trials: int, seed: int) -> Summary:
-    """What the cells of `bound` say together."""
-    cells = [cell for cell in campaign if cell.bound == bound.name]
+def summarise(
+    name: str, quantity: str, cells: Sequence[Cell], replay: Callable[[Cell], str], if_untried: str = "it was not tried"
+) -> Summary:
+    """What the cells of one bound or procedure say together. `if_untried` is the reason where there are none."""
     usual = at_usual_delta(cells)
     slacks = [cell.slack for cell in usual if cell.scenario == usual[0].scenario and cell.slack is not None]
     weakest = max(usual, key=lambda cell: cell.detectable_rate or 1, default=None)
     refuting = [cell for cell in cells if cell.counterexample]
     smallest = min(refuting, key=lambda cell: (cell.method != "exact", cell.n), default=None)
-    verdict, reason = ("refuted", smallest.counterexample or "") if smallest else _unrefuted(bound, cells, weakest)
+    verdict, reason = ("refuted", smallest.counterexample or "") if smallest else _unrefuted(cells, weakest, if_untried)
     reliable = [cell for cell in cells if cell.method == "exact" or cell.trials * cell.delta >= 5]
     return Summary(
-        bound=bound.name,
-        quantity=quantity_of(bound),
+        bound=name,
+        quantity=quantity,
         verdict=verdict,
         reason=reason,
         vacuous=bool(cells) and all(cell.vacuous for cell in cells),
@@ -156,13 +156,13 @@ def summarise(bound: Bound, campaign: Sequence[Cell], trials: int, seed: int) ->
         slack=sum(slacks) / len(slacks) if slacks else None,
         slack_scenario=usual[0].scenario if slacks else None,
         counterexample=smallest.counterexample if smallest else None,
-        replay=_replay(bound, smallest, trials, seed) if smallest else None,
+        replay=replay(smallest) if smallest else None,
     )
 
 
-def _unrefuted(bound: Bound, cells: Sequence[Cell], weakest: Cell | None) -> tuple[str, str]:
+def _unrefuted(cells: Sequence[Cell], weakest: Cell | None, if_untried: str) -> tuple[str, str]:
     if not cells:
-        return "inconclusive", f"no scenario yields {bound.accepts.__name__} that it accepts; write a pb.Scenario"
+        return "inconclusive", if_untried
     if broken := next((cell for cell in cells if cell.error), None):
         return "inconclusive", f"on {broken.scenario}, {broken.error}"
     if all(cell.vacuous for cell in cells):
@@ -175,15 +175,3 @@ def _unrefuted(bound: Bound, cells: Sequence[Cell], weakest: Cell | None) -> tup
     if any(cell.method == "exact" for cell in cells):
         power.append("exact search would detect any rate above δ in its settings")
     return "consistent", "; ".join(["not refuted, which is no proof", *power])
-
-
-def _replay(bound: Bound, cell: Cell, trials: int, seed: int) -> str:
-    """A command if the bound came from a plugin file, and otherwise a call."""
-    registry = default_registry()
-    settings = {} if cell.method == "exact" else {"trials": trials, "seed": seed}
-    if registry.files and registry.bounds().get(bound.name) is bound and cell.scenario in registry.scenarios():
-        words = ["pacbayes", "validate", bound.name, *(word for file in registry.files for word in ("--plugin", file))]
-        flags = {"scenario": cell.scenario, "delta": cell.delta} | settings
-        return shlex.join(words + [word for name, value in flags.items() for word in (f"--{name}", str(value))])
-    extra = "".join(f", {name}={value}" for name, value in settings.items())
-    return f"pb.validate(bound, scenarios={cell.scenario!r}, deltas=[{cell.delta}]{extra})"

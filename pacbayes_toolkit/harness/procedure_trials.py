@@ -1,0 +1,151 @@
+"""Running a whole procedure on one sample after another, and comparing its certificate with the truth."""
+
+import contextlib
+import inspect
+import math
+import numbers
+import random
+import sys
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..certificate import Certificate, rounded_down, rounded_up
+from ..checks import Array
+from ..errors import InputError
+from ..evidence import Sampling
+from .populations import Population
+from .tally import TOLERANCE, Tally
+
+Loss = Callable[[Any, Any], Any]
+Procedure = Callable[..., tuple[Certificate | float, Loss]]
+
+_FORM = "must return (certificate, loss): a pb.Certificate or a number, and a function of X and y"
+
+
+class _NoPass(Exception):
+    """The trial gave nothing to judge. The message goes on from "the procedure"."""
+
+
+def optional_arguments(procedure: Procedure, grouped: bool) -> tuple[str, ...]:
+    """Which of `rng` and `groups` to pass, for a procedure that can be called as it must be."""
+    if not callable(procedure):
+        raise InputError(f"expected a function procedure(X, y, delta), not {procedure!r:.60}")
+    signature = inspect.signature(procedure)
+    offered = ("rng", "groups") if grouped else ("rng",)
+    wanted = tuple(name for name in offered if name in signature.parameters)
+    try:
+        signature.bind("X", "y", "delta", **dict.fromkeys(wanted))
+    except TypeError as error:
+        raise InputError(
+            f"the procedure is called as procedure(X, y, delta), with rng if it takes that, and with groups if it "
+            f"takes that and there are any ({error})"
+        ) from None
+    return wanted
+
+
+@dataclass(frozen=True)
+class Trials:
+    """One procedure on one law at one δ. A `sampling` of None follows the certificate."""
+
+    procedure: Procedure
+    arguments: tuple[str, ...]
+    law: str
+    population: Callable[[], Population]
+    n: int
+    sampling: Sampling | None
+    delta: float
+    seed: int
+
+    def run(self, trials: range) -> Tally:
+        """The tally of these trials. Each has its own seed, so they give one result however they are divided."""
+        tally, population = Tally(n=self.n), self.population()
+        for trial in trials:
+            tally.trials += 1
+            seed = np.random.SeedSequence(self.seed, spawn_key=(zlib.crc32(self.law.encode()), trial))
+            try:
+                with _isolated(seed):
+                    certificate, loss = self._certified(population, np.random.default_rng(seed))
+                    losses = _losses_on(population, loss)
+                _record(tally, trial, certificate, losses, population.mean(losses))
+            except _NoPass as fault:
+                tally.fail("the procedure", str(fault))
+            except (Exception, SystemExit) as error:
+                tally.fail("the procedure", error)
+        return tally
+
+    def _certified(self, population: Population, rng: np.random.Generator) -> tuple[Certificate | float, Loss]:
+        certificate, loss = self._call(population.draw(rng, self.n, self.sampling or Sampling.IID), rng)
+        if self.sampling is None and isinstance(certificate, Certificate) and Sampling.IID not in certificate.sampling:
+            if Sampling.WITHOUT_REPLACEMENT not in certificate.sampling:
+                raise _NoPass("needs fixed positions; give them as groups, with the sampling 'fixed-positions'")
+            certificate, loss = self._call(population.draw(rng, self.n, Sampling.WITHOUT_REPLACEMENT), rng)
+        _check_claim(certificate, self.delta)
+        return certificate, loss
+
+    def _call(self, sample: Population, rng: np.random.Generator) -> tuple[Certificate | float, Loss]:
+        offered = {"rng": rng, "groups": sample.groups}
+        result = self.procedure(sample.X, sample.y, self.delta, **{name: offered[name] for name in self.arguments})
+        match result:
+            case (Certificate() | numbers.Real() as certificate, loss) if callable(loss):
+                return certificate if isinstance(certificate, Certificate) else float(certificate), loss
+        raise _NoPass(f"{_FORM}, not {result!r:.80}")
+
+
+@contextlib.contextmanager
+def _isolated(seed: np.random.SeedSequence) -> Iterator[None]:
+    """Seed the global generators that libraries fall back on, and keep the procedure's output out of the result."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+    (global_seed,) = seed.spawn(1)[0].generate_state(1)
+    np.random.seed(global_seed)  # noqa: NPY002
+    random.seed(int(global_seed))
+    try:
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        random.setstate(python_state)
+
+
+def _check_claim(certificate: Certificate | float, delta: float) -> None:
+    if not isinstance(certificate, Certificate):
+        if math.isnan(certificate):
+            raise _NoPass("certified NaN")
+    elif certificate.conditional:
+        raise _NoPass(f"gave a conditional certificate, which is no pass: {certificate.conditions[0]}")
+    elif certificate.delta > delta and not math.isclose(certificate.delta, delta):
+        raise _NoPass(f"was given δ={delta:g}, but certified at δ={certificate.delta:g}; pass delta on")
+
+
+def _losses_on(population: Population, loss: Loss) -> Array:
+    table = population.copy()
+    losses = np.asarray(loss(table.X, table.y), dtype=float)
+    if losses.shape != (population.rows,):
+        raise _NoPass(f"gave a loss that returns shape {losses.shape}; it must return one number for each row")
+    if np.isnan(losses).any():
+        raise _NoPass("gave a loss that returns NaN")
+    return losses
+
+
+def _record(tally: Tally, trial: int, certificate: Certificate | float, losses: Array, truth: float) -> None:
+    if isinstance(certificate, Certificate):
+        upper, lower = certificate.upper, certificate.lower
+        tally.informative |= not certificate.vacuous
+    else:
+        upper, lower = certificate, None
+        tally.informative |= upper < max(1.0, float(losses.max()))  # A bare number declares no range.
+    tally.judged += 1
+    tally.slack += math.inf if upper == math.inf else upper - truth
+    allowance = TOLERANCE * min(max(abs(truth), 1), 1e300)
+    if truth > upper + allowance:
+        claim = f"at most {rounded_up(upper)}"
+    elif lower is not None and truth < lower - allowance:
+        claim = f"at least {rounded_down(lower)}"
+    else:
+        return
+    tally.violations += 1
+    tally.example = tally.example or f"trial {trial + 1} certified {claim}, where the true loss is {truth:.5g}"

@@ -1,0 +1,31 @@
+"""Every way in, and every model option that bears on N, the law or the predictor, validated from the data onward."""
+
+import argparse
+
+import whole_graphs
+import whole_own_models
+import whole_tables
+
+SCENARIOS = (*whole_own_models.SCENARIOS, *whole_tables.SCENARIOS, *whole_graphs.SCENARIOS)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="?", default="", help="run only the scenarios whose names hold these")
+    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--jobs", type=int, default=-1)
+    options = parser.parse_args()
+    print("| Scenario | Expected | Failures | Right |\n|---|---|---|---|")
+    wrong = 0
+    for scenario in (each for each in SCENARIOS if options.words in each.name):
+        report = scenario.validate(trials=options.trials, jobs=options.jobs)
+        right = scenario.is_right(report)
+        wrong += not right
+        expected = "consistent" if scenario.disclosure is None else f"says {scenario.disclosure}"
+        failures = f"{report.cells[0].violations} of {options.trials}"
+        print(f"| {scenario.name} | {expected} | {failures} | {'yes' if right else report} |", flush=True)
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

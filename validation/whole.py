@@ -1,0 +1,63 @@
+"""What the whole-procedure scenarios share: how one is declared, and how the command is called from one."""
+
+import contextlib
+import io
+import json
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import pacbayes_toolkit as pb
+from pacbayes_toolkit import cli
+
+CERTIFICATE_KEYS = (
+    *("bound", "upper", "lower", "delta", "n", "empirical", "trivial", "quantity", "predictor"),
+    *("terms", "delta_spent", "assumptions", "conditions"),
+)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A procedure, and a `law` built to break it: a function that returns the arguments of `validate_procedure`.
+
+    The right outcome is that it is consistent, or else a condition or a refusal that has the words `disclosure`.
+    """
+
+    name: str
+    procedure: Callable
+    law: Callable[[], dict]
+    disclosure: str | None = None
+
+    def validate(self, **options):
+        return pb.validate_procedure(self.procedure, **{"scenarios": "data"} | self.law() | options)
+
+    def is_right(self, report):
+        (summary,) = report.summaries.values()
+        if self.disclosure is None:
+            return summary.verdict == "consistent"
+        return summary.verdict == "inconclusive" and self.disclosure in summary.reason
+
+
+def scenario(name, procedure, law, disclosure=None, /, **settings):
+    """A scenario whose procedure also gets `settings`."""
+    return Scenario(name, partial(procedure, **settings), law, disclosure)
+
+
+@contextlib.contextmanager
+def scratch_folder():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        yield
+
+
+def command(line, delta):
+    """The JSON that a command line prints. A refusal is raised."""
+    with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.redirect_stderr(io.StringIO()) as notices:
+        status = cli.main([*line.split(), "--delta", str(delta), "--json"])
+    if status:
+        raise pb.InputError(notices.getvalue().splitlines()[-1])
+    return json.loads(output.getvalue())
+
+
+def as_certificate(printed):
+    return pb.Certificate(**{key: printed[key] for key in CERTIFICATE_KEYS})

@@ -1,0 +1,234 @@
+"""Whole-procedure scenarios for the ways in for a user's own model."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import sklearn
+from scipy.special import ndtr
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+import pacbayes_toolkit as pb
+from whole import as_certificate, command, scenario, scratch_folder
+
+
+def coins():
+    """Each of 200 columns is a hypothesis whose losses are fair coins, so the luckiest is as bad as any."""
+    return {"X": np.random.default_rng(0).integers(2, size=(10_000, 200)).astype(bool), "n": 100}
+
+
+def noise(features=2, rows=30_000, n=1500):
+    """Fair coins for labels, so that only a leak can certify less than a half."""
+    rng = np.random.default_rng(0)
+    return {"X": rng.standard_normal((rows, features), dtype=np.float32), "y": rng.integers(2, size=rows), "n": n}
+
+
+def separable():
+    X = np.random.default_rng(0).standard_normal((10_000, 5))
+    return {"X": X, "y": (X.sum(axis=1) > 0).astype(int), "n": 500}
+
+
+def luckiest(X):
+    """The errors of the best column, and its loss."""
+    best = X.mean(axis=0).argmin()
+    return X[:, best], lambda X, y: X[:, best]
+
+
+def held_out(X, y, delta, kind):
+    errors, loss = luckiest(X)
+    return pb.certify_losses(errors.astype(kind), candidates=X.shape[1], delta=delta), loss
+
+
+def compared(X, y, delta, plugin=None):
+    errors, loss = luckiest(X)
+    evidence = pb.ErrorCount(errors=errors.sum(), n=len(errors), kl=math.log(X.shape[1]))
+    return pb.compare(evidence, delta=delta, bounds=plugin and ["kl", plugin]).best, loss
+
+
+class Impossible(pb.Bound):
+    name, accepts = "impossible", pb.MeanLoss
+
+    def upper(self, evidence, delta):
+        return -1.0
+
+
+def figures_by_command(X, y, delta, subcommand):
+    errors, loss = luckiest(X)
+    printed = command(f"{subcommand} --errors {errors.sum()} --n {len(errors)} --kl {math.log(X.shape[1])}", delta)
+    return as_certificate(printed.get("best", printed)), loss
+
+
+def losses_in_a_file(X, y, delta, write):
+    with scratch_folder():
+        printed = command(f"losses {write(X[:, 0])}", delta)
+    return as_certificate(printed), lambda X, y: X[:, 0]
+
+
+def plain_text(errors):
+    np.savetxt("losses.txt", errors, "%d")
+    return "losses.txt"
+
+
+def blank_where_it_failed(errors):
+    pd.DataFrame({"loss": np.where(errors, np.nan, 0), "": ""}).to_csv("losses.csv", index=False)
+    return "losses.csv"
+
+
+def workbook(errors, failure):
+    """Sorted, so that the cells without a value come last, where they look like the end of the sheet."""
+    book = openpyxl.Workbook()
+    for error in np.sort(errors):
+        book.active.append([failure if error else 0])
+    book.save("losses.xlsx")
+    return "losses.xlsx"
+
+
+def posterior(X, y, delta, learnt=False):
+    def near_the_luckiest(part):
+        return np.eye(X.shape[1])[part.mean(axis=0).argmin()]
+
+    result = pb.certify_posterior(X, pb.learn_prior(near_the_luckiest, X) if learnt else None, delta=delta)
+    return result.certificate, lambda X, y: X @ result.posterior
+
+
+def posterior_by_command(X, y, delta):
+    with scratch_folder():
+        np.savetxt("losses.csv", X, "%d", ",")
+        printed = command("posterior losses.csv", delta)
+    return as_certificate(printed["certificate"]), lambda X, y: X @ list(printed["posterior"].values())
+
+
+def stochastic(X, y, delta, rng, hypothesis, **options):
+    """The posterior is its prior, N(1, I), and `hypothesis(rng)` is supposed to draw from it."""
+    mean = np.ones(X.shape[1])
+
+    def draw_loss(rng, X, y):
+        return (X @ hypothesis(rng) > 0) != y
+
+    def gibbs_loss(X, y):
+        return ndtr(-(2 * y - 1) * (X @ mean) / np.linalg.norm(X, axis=1))
+
+    settings = {"kl": 0, "draws": 300, "delta": delta, "seed": rng.integers(2**32), "progress": False}
+    return pb.certify_stochastic(draw_loss, (X, y), **settings, **options), gibbs_loss
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithVariance(pb.MeanLoss):
+    variance: float
+
+
+class Bernstein(pb.Bound):
+    """Maurer and Pontil's, which is right for a loss in [0, 1]."""
+
+    name, accepts = "bernstein", WithVariance
+
+    def upper(self, evidence, delta):
+        nats = math.log(2 / delta)
+        return (
+            evidence.empirical + math.sqrt(2 * evidence.variance * nats / evidence.n) + 7 * nats / 3 / (evidence.n - 1)
+        )
+
+
+def a_plugins_field(X, y, delta, unit):
+    losses = unit * X[:, 0]
+    evidence = WithVariance(empirical=losses.mean(), variance=losses.var(ddof=1), n=len(X), kl=0, loss_range=(0, unit))
+    return pb.certify(evidence, Bernstein(), delta), lambda X, y: unit * X[:, 0]
+
+
+def one_coin():
+    return {"X": np.array([[0.0], [1.0]]), "n": 100_000}
+
+
+def vote(X, y, delta, grow):
+    """`grow` returns the forest, and the order of the rows that it is then certified on."""
+    forest, order = grow(X, y)
+    certified = pb.certify_forest(forest, X[order], y[order], delta=delta)
+    return certified.certificate, lambda X, y: certified.predict(X) != y
+
+
+AS_FITTED, REVERSED = slice(None), slice(None, None, -1)
+
+
+def pipelines(**settings):
+    return BaggingClassifier(make_pipeline(DecisionTreeClassifier()), 10, **settings)
+
+
+def forest_as_fitted(X, y):
+    return RandomForestClassifier(10).fit(X, y), AS_FITTED
+
+
+def pipelines_as_fitted(X, y):
+    return pipelines().fit(X, y), AS_FITTED
+
+
+def pipelines_on_other_rows(X, y):
+    return pipelines().fit(X, y), REVERSED
+
+
+def monotonic_trees_on_other_rows(X, y):
+    return RandomForestClassifier(10, monotonic_cst=X.shape[1] * [0]).fit(X, y), REVERSED
+
+
+def settings_changed_afterwards(X, y):
+    return pipelines(max_samples=0.7).fit(X, y).set_params(bootstrap=False), AS_FITTED
+
+
+def grown_on_other_rows(X, y):
+    forest = RandomForestClassifier(1, warm_start=True).fit(X, y)
+    forest.set_params(n_estimators=15).fit(X[REVERSED], y[REVERSED])
+    return forest.set_params(warm_start=False), AS_FITTED
+
+
+def routed_while_fitting(X, y):
+    """With routing, the selection sees the out-of-bag rows too."""
+    with sklearn.config_context(enable_metadata_routing=True):
+        voter = make_pipeline(SelectKBest(k=600), GaussianNB().set_fit_request(sample_weight=True))
+        return BaggingClassifier(voter, 3, max_samples=0.5).fit(X, y), AS_FITTED
+
+
+def vote_of_a_refitted_forest(X, y, delta):
+    forest = RandomForestClassifier(10).fit(X, y)
+    certified = pb.certify_forest(forest, X, y, delta=delta, optimise=False)
+    forest.fit(X, 1 - y)
+    return certified.certificate, lambda X, y: certified.predict(X) != y
+
+
+def an_easy_rule():
+    law = noise(rows=10_000, n=1000)
+    return law | {"y": (law["X"][:, 0] > 0).astype(int)}
+
+
+NOT_AS_FITTED = "not the rows that the forest was fitted to"
+SCENARIOS = (
+    scenario("losses: errors of the best candidate", held_out, coins, kind=bool),
+    scenario("losses: numbers of the best candidate", held_out, coins, kind=float),
+    scenario("losses: a text file", losses_in_a_file, coins, write=plain_text),
+    scenario("losses: blank rows for failures", losses_in_a_file, coins, "empty rows", write=blank_where_it_failed),
+    scenario("losses: formulas", losses_in_a_file, coins, "no stored value", write=lambda each: workbook(each, "=1")),
+    scenario("losses: sheet errors", losses_in_a_file, coins, "#REF!", write=lambda each: workbook(each, "#REF!")),
+    scenario("compare", compared, coins),
+    scenario("compare: an impossible claim", compared, coins, plugin=Impossible()),
+    scenario("compare: the command", figures_by_command, coins, subcommand="compare"),
+    scenario("bound: the command", figures_by_command, coins, subcommand="bound binomial"),
+    scenario("certify: a plugin's field", a_plugins_field, one_coin, unit=1),
+    scenario("certify: a plugin's field in small units", a_plugins_field, one_coin, "cannot be rescaled", unit=0.01),
+    scenario("posterior", posterior, coins),
+    scenario("posterior: a learnt prior", posterior, coins, learnt=True),
+    scenario("posterior: the command", posterior_by_command, coins),
+    scenario("stochastic", stochastic, separable, hypothesis=lambda rng: rng.normal(1, 1, 5)),
+    scenario("stochastic: frozen draws", stochastic, separable, "fresh_draws", hypothesis=lambda rng: np.ones(5)),
+    scenario("forest", vote, an_easy_rule, grow=forest_as_fitted),
+    scenario("forest: pipelines", vote, an_easy_rule, grow=pipelines_as_fitted),
+    scenario("forest: pipelines, other rows", vote, noise, NOT_AS_FITTED, grow=pipelines_on_other_rows),
+    scenario("forest: monotonic, other rows", vote, noise, NOT_AS_FITTED, grow=monotonic_trees_on_other_rows),
+    scenario("forest: settings changed", vote, noise, NOT_AS_FITTED, grow=settings_changed_afterwards),
+    scenario("forest: grown on other rows", vote, noise, NOT_AS_FITTED, grow=grown_on_other_rows),
+    scenario("forest: routing", vote, lambda: noise(5000, 2000, 300), NOT_AS_FITTED, grow=routed_while_fitting),
+    scenario("forest: refitted afterwards", vote_of_a_refitted_forest, an_easy_rule),
+)
