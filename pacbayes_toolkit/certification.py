@@ -1,7 +1,7 @@
 """From evidence to a certificate."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -75,17 +75,35 @@ def shared_sampling(theorem: Bound, evidence: Evidence) -> Sampling:
 
 
 def _provenance_under(theorem: Bound, evidence: Evidence) -> Provenance:
-    """The provenance with just the schemes that the theorem covers, or with the doubt that it covers none."""
-    provenance = evidence.provenance
-    if sampling := shared_sampling(theorem, evidence):
-        return dataclasses.replace(provenance, sampling=sampling)
-    mismatch = Condition(
-        f"{theorem.name} is not known to hold where the observations are {provenance.sampling}".removesuffix("."),
-        "choose a bound whose sampling allows that",
-        "bound",
-    )
-    sampling = theorem.sampling & evidence._schemes() or Sampling.IID
-    return dataclasses.replace(provenance, sampling=sampling, conditions=(*provenance.conditions, mismatch))
+    """The provenance with just the schemes that the theorem covers, and the doubts about applying it here."""
+    conditions = list(evidence.provenance.conditions)
+    sampling = shared_sampling(theorem, evidence)
+    if not sampling:
+        sampling = Sampling.IID
+        doubt = f"{theorem.name} is not known to hold where the observations are {evidence.provenance.sampling}"
+        conditions.append(Condition(doubt, "choose a bound that declares that sampling", "bound"))
+    if unscaled := _unscaled_fields(theorem, evidence):
+        doubt = f"the losses were rescaled to [0, 1], but not {' or '.join(unscaled)}, which may be in their units"
+        conditions.append(Condition(doubt, "rescale them all yourself, and leave loss_range at (0, 1)", "loss_range"))
+    return dataclasses.replace(evidence.provenance, sampling=sampling, conditions=tuple(conditions))
+
+
+def _unscaled_fields(theorem: Bound, evidence: Evidence) -> list[str]:
+    """The numbers that a plugin's kind adds to one whose losses were rescaled, and that the theorem may read."""
+    if evidence._in_unit_range()[1] in (None, (0, 1)):
+        return []
+    built_in = next(kind for kind in type(evidence).__mro__ if kind.__module__.startswith(f"{__package__}."))
+    known = {field.name for field in dataclasses.fields(built_in)}
+    added = [field.name for field in dataclasses.fields(theorem.accepts) if field.name not in known]
+    return [name for name in added if _holds_numbers(getattr(evidence, name))]
+
+
+def _holds_numbers(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return any(map(_holds_numbers, value.values()))
+    if isinstance(value, list | tuple):
+        return any(map(_holds_numbers, value))
+    return np.asarray(value).dtype.kind in "iuf"
 
 
 def _check_possible(result: Claim, evidence: Evidence, theorem: Bound) -> None:

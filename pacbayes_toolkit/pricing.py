@@ -1,14 +1,12 @@
 """Applying a bound to evidence: units, rounding and batches. Certificates and the harness share it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .bound import Bound
 from .checks import Array
-from .errors import InputError
 from .evidence import Evidence
 
 _PAD = 8 * 2.0**-52  # Covers the rounding in a formula's last few operations, and in the change of units.
@@ -28,8 +26,6 @@ class Claim:
 def claim(bound: Bound, evidence: Evidence, delta: float) -> Claim | None:
     """The claim in the units of the evidence, or None if the bound refuses all of it. NaN is passed on."""
     unit, loss_range = evidence._in_unit_range()
-    if unit is not evidence:
-        _check_units_known(bound, evidence)
     size = evidence._batch_size()
     parts = [unit] if bound.vectorised or size is None else list(unit._rows())
     covered = np.array([bound.refusal(part) is None for part in parts])
@@ -69,24 +65,3 @@ def claim(bound: Bound, evidence: Evidence, delta: float) -> Claim | None:
         covered=np.broadcast_to(covered, size or 1),
         finite=bool(np.isfinite(np.asarray(upper, dtype=float)).all()),
     )
-
-
-def _check_units_known(bound: Bound, evidence: Evidence) -> None:
-    """A number that a plugin adds to a kind of evidence is not rescaled with the losses, which could void the bound."""
-    built_in = next(kind for kind in type(evidence).__mro__ if kind.__module__.startswith(f"{__package__}."))
-    added = {field.name for field in fields(bound.accepts)} - {field.name for field in fields(built_in)}
-    added -= set(getattr(evidence, "_in_loss_units", ()))
-    numeric = sorted(name for name in added if _holds_numbers(getattr(evidence, name)))
-    if numeric:
-        raise InputError(
-            f"{type(evidence).__name__} adds {' and '.join(numeric)}, which cannot be rescaled with the losses; "
-            "bring the losses and every field in their units to [0, 1], and leave loss_range at (0, 1)"
-        )
-
-
-def _holds_numbers(value: object) -> bool:
-    if isinstance(value, Mapping):
-        return any(map(_holds_numbers, value.values()))
-    if isinstance(value, list | tuple):
-        return any(map(_holds_numbers, value))
-    return np.asarray(value).dtype.kind in "iuf"

@@ -72,6 +72,8 @@ GUESSES = {
     "repeated draws": (COMMUNITIES, (pd.concat([EDGES, EDGES[:9]]),), {"repeats": "all"}),
     "weights as counts": (COMMUNITIES, (100 * ADJACENCY,), {"weights": "ignore"}),
     "absent pairs": (PAIRS, (EDGES.assign(weight=0.5),), {"absent": "zero"}),
+    "one stray zero": (PAIRS, (EDGES.assign(weight=np.sign(np.arange(len(EDGES)))),), {"absent": "zero"}),
+    "near neighbours": (clone(PAIRS).set_params(distance_scale=1), (ADJACENCY,), {"absent": "zero"}),
     "listed nodes": (GraphClustering(1), (EDGES,), {"nodes": range(30)}),
     "cross-tabulated nodes": (
         clone(COMMUNITIES).set_params(nodes=None),
@@ -102,6 +104,9 @@ def test_a_guess_names_the_flag_that_settles_it(model, data, settling):
         (PAIRS, (pd.concat([EDGES, EDGES]),)),
         (clone(PAIRS).set_params(directed=True), (1.0 * (np.random.default_rng(0).random((30, 30)) < 0.003),)),
         (COMMUNITIES, (ADJACENCY,)),
+        (COUNT, (np.array([50, 30, 20]),)),
+        (PAIRS, (EDGES.assign(weight=np.arange(len(EDGES)) % 2),)),
+        (PAIRS, (np.where(ADJACENCY.toarray(), 0.5, np.nan),)),
     ],
 )
 def test_clean_input_stays_unconditional(model, data):
@@ -192,10 +197,14 @@ def test_a_guessed_column_is_not_silently_a_count(run):
     RATINGS.rename(columns={"rating": "count"}).to_csv("count.csv", index=False)
     fit = "fit cooccurrence --clusters 1 --holdout 0.2 --json"
     assert "in rating, a value of w" in conditions(run(fit, "rating.csv"))
-    for declared in "rating.csv --value rating", "rating.csv --weights counts", "rating.csv --value none", "count.csv":
+    for declared in "rating.csv --value rating", "rating.csv --weights counts", "count.csv":
         assert not conditions(run(f"{fit} {declared}"))
+    once_each = run(f"{fit} rating.csv --ids user,item --value none")
+    assert (conditions(once_each), once_each.json["n"], len(once_each.json["clusters"])) == ("", len(RATINGS), 2)
+    RATINGS.assign(rating=1 * (RATINGS["rating"] > 3)).to_csv("clicked.csv", index=False)
+    assert "--weights" in conditions(run(fit, "clicked.csv"))
     EDGES.assign(time=1_082_040_961 + np.arange(len(EDGES))).to_csv("times.txt", sep=" ", index=False, header=False)
-    assert "seems to hold times; give --value none" in run("fit graph times.txt --communities").error
+    assert "seems to hold times; give --ids 1,2 --value none" in run("fit graph times.txt --communities").error
     assert run("fit graph times.txt --communities --value none --json").json["n"] == len(EDGES)
 
 
@@ -213,6 +222,27 @@ def test_a_doubt_about_a_file_of_losses_reaches_its_certificate(run, command, co
     if settling is None:
         Path("losses.csv").write_text(contents.replace("\n\n", "\n", 1).replace(",\n", ""))
     assert not conditions(run(f"{command} losses.csv --json {settling or ''}"))
+
+
+def test_blanks_in_a_graphs_matrix_may_be_zeros(run):
+    pd.DataFrame(ADJACENCY.toarray()).replace(0, np.nan).rename(index="n{}".format, columns="n{}".format).to_csv(
+        "a.csv"
+    )
+    assert "--absent" in conditions(run("fit graph a.csv --scale 0 1 --clusters 1 --json"))
+
+
+def test_ignored_weights_are_named_in_the_sentence():
+    model = clone(COMMUNITIES).set_params(weights="ignore").fit(100 * ADJACENCY)
+    assert "whatever its weight" in str(model.certificate())
+    assert model.certificate().upper == clone(COMMUNITIES).fit(ADJACENCY).certificate().upper
+
+
+def test_a_formula_beside_the_table_disturbs_nothing(run):
+    book = openpyxl.Workbook()
+    for row in [["loss", None, "=AVERAGE(A:A)"], [0.5], [0.25]]:
+        book.active.append(row)
+    book.save("losses.xlsx")
+    assert run("losses losses.xlsx --json").json["empirical"] == 0.375
 
 
 def test_a_matrix_is_not_a_list_of_losses(run):
@@ -255,9 +285,9 @@ def test_a_stored_result_counts_only_if_the_workbook_was_calculated(run):
 
 
 def test_a_spreadsheet_error_is_neither_a_comment_nor_an_id_but_may_stand_aside(run):
-    for row in "#REF!,,,", "#REF!,b,3,":
+    for row in "#REF!,,,", "#REF!,b,3,", "a,#N/A,3,":
         Path("ratings.csv").write_text(f"user,item,rating,note\na,b,1,\n{row}\n")
-        assert "line 3 of ratings.csv has the spreadsheet error #REF!" in run("fit ratings ratings.csv").error
+        assert "line 3 of ratings.csv has the spreadsheet error #" in run("fit ratings ratings.csv").error
     Path("ratings.csv").write_text("user,item,rating,note\na,b,1,#REF!\na,c,2,\n")
     assert run("fit ratings ratings.csv --json").json["n"] == 2
 

@@ -175,18 +175,17 @@ def test_a_lower_bound_above_the_upper_is_a_fault():
         pb.certify(pb.MeanLoss(**MEAN), type("Crossed", (Plugin,), {"lower": lambda *_: 0.9})())
 
 
-def test_a_plugins_field_is_never_left_in_other_units():
+def test_a_plugins_field_is_never_silently_left_in_other_units():
     @dataclass(frozen=True, kw_only=True)
     class WithVariance(pb.MeanLoss):
         variance: float
         label: str = "text has no units"
 
     bound = type("Bernstein", (Plugin,), {"accepts": WithVariance})()
-    assert pb.certify(WithVariance(**MEAN, variance=0.01), bound).upper > 0.1
+    assert not pb.certify(WithVariance(**MEAN, variance=0.01), bound).conditional
     scaled = WithVariance(**MEAN, variance=0.01, loss_range=(0, 4))
-    assert pb.certify(scaled, "kl").upper > 0.1
-    with pytest.raises(pb.InputError, match="adds variance, which cannot be rescaled"):
-        pb.certify(scaled, bound)
+    assert not pb.certify(scaled, "kl").conditional
+    assert "but not variance, which may be in their units" in str(pb.certify(scaled, bound))
 
 
 @pytest.mark.parametrize(

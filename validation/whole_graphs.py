@@ -82,6 +82,10 @@ def distances(X, y):
     return X, -2 * np.log(y)
 
 
+def near_neighbours(X, y):
+    return distances(X[y > 0.8], y[y > 0.8])
+
+
 def luckiest_cut(adjacency):
     """Two clusters that flatter the graph: its top eigenvector's signs, improved one node at a time."""
     agreement = (2.0 * adjacency - 1) * (1 - np.eye(len(adjacency)))
@@ -170,10 +174,21 @@ SCENARIOS = (
     scenario("graph: stopped early", weights, fair_edges, max_iter=2, tol=0.5, random_state=None, **OVERFIT),
     scenario("graph: another tool's clusters", weights, fair_edges, form=symmetric, labels=luckiest_cut),
     scenario("graph: absolute loss", weights, fair_edges, loss="absolute", levels=2, **OVERFIT),
-    scenario("graph: distances", weights, some_of_the_pairs, form=distances, distance_scale=2, **OVERFIT),
+    scenario(
+        "graph: distances", weights, some_of_the_pairs, form=distances, distance_scale=2, absent="missing", **OVERFIT
+    ),
     scenario("graph: missing pairs", weights, some_of_the_pairs, absent="missing", **OVERFIT),
     scenario("graph: absent edges", weights, fair_edges, form=only_the_edges, absent="zero", **DECLARED),
     scenario("graph: absent edges, undeclared", weights, fair_edges, "--absent", form=only_the_edges, **DECLARED),
+    scenario(
+        "graph: near neighbours",
+        weights,
+        some_of_the_pairs,
+        "--absent",
+        form=near_neighbours,
+        distance_scale=2,
+        directed=False,
+    ),
     scenario("graph: arcs", weights, fair_arcs, directed=True, **OVERFIT),
     scenario("graph: arcs, undeclared", weights, fair_arcs, "--directed"),
     scenario(
@@ -214,8 +229,8 @@ SCENARIOS = (
     scenario(
         "communities: weights ignored",
         communities_by_command,
-        uniform_edges,
+        skewed_edges,
         third_column=hundreds,
-        flags="--weights ignore --holdout 0.5",
+        flags="--weights ignore --repeats all --undirected --holdout 0.5",
     ),
 )

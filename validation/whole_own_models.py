@@ -217,7 +217,7 @@ SCENARIOS = (
     scenario("compare: the command", figures_by_command, coins, subcommand="compare"),
     scenario("bound: the command", figures_by_command, coins, subcommand="bound binomial"),
     scenario("certify: a plugin's field", a_plugins_field, one_coin, unit=1),
-    scenario("certify: a plugin's field in small units", a_plugins_field, one_coin, "cannot be rescaled", unit=0.01),
+    scenario("certify: a plugin's field in small units", a_plugins_field, one_coin, "their units", unit=0.01),
     scenario("posterior", posterior, coins),
     scenario("posterior: a learnt prior", posterior, coins, learnt=True),
     scenario("posterior: the command", posterior_by_command, coins),

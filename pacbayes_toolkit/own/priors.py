@@ -27,14 +27,18 @@ class LearntPrior:
         return len(self.rows)
 
     def _assumption(self) -> str:
-        return f"The prior was learnt on {self.total - self.n:,} other examples, and saw nothing of these {self.n:,}."
+        return (
+            f"The prior was learnt on {self.total - self.n:,} other examples, and saw nothing of these {self.n:,}. "
+            "The rows were not sorted by their values, or else the seed that split them was drawn at random."
+        )
 
 
 def learn_prior(learn: Callable[..., Any], *arrays: Any, share: float = 0.5, seed: int = 0) -> LearntPrior:
     """Call `learn` on a random `share` of the rows of `arrays`, and keep the rest for the certificate.
 
     Pass the result to `certify_posterior` or `certify_stochastic`, which then take n and the empirical loss from the
-    rest alone. The posterior may still be trained on everything.
+    rest alone. The posterior may still be trained on everything. The `seed` and the number of rows alone fix the
+    split, so shuffle rows that are sorted.
     """
     total = common_length(arrays)
     if total < 2:

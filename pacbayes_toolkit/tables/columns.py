@@ -8,7 +8,7 @@ from ..errors import InputError, unknown_name
 from ..limits import MAX_AXES, check_limit
 from ..text import counted
 from .dialect import Dialect
-from .fields import are_times, mostly_numbers
+from .fields import SHEET_ERRORS, are_times, mostly_numbers
 from .names import key, role
 
 Column = str | int
@@ -84,9 +84,10 @@ class Columns:
                 flags = "--ids and --value" if ids and not wishes.ids else "--value, with one observation on each row"
                 raise self._unclear("which columns to use", flags)
             value = free[0]
-            if not self.header and are_times([self.top[value], *self._columns[value]]):
+            if ids and not self.header and are_times([self.top[value], *self._columns[value]]):
+                without = f"--ids {','.join(str(at + 1) for at in ids)} --value none"
                 raise InputError(
-                    f"column {value + 1} of {self._dialect.source} seems to hold times; give --value none to leave it "
+                    f"column {value + 1} of {self._dialect.source} seems to hold times; give {without} to leave it "
                     f"out, or --value {value + 1} if it holds the values"
                 )
         check_limit(len(ids), MAX_AXES, "axes", "name fewer columns with --ids")
@@ -96,6 +97,8 @@ class Columns:
 
     def _is_candidate(self, at: int) -> bool:
         name, column = self.top[at], self._columns[at]
+        if name in SHEET_ERRORS and not any(column):  # A sum or the like, beside the table.
+            return False
         if self.header:
             return bool(name) and (role(name) != "extra" or self.width <= (self._wishes.axes or 2))
         return bool(name or any(column)) and not (at >= 3 and are_times([name, *column]))

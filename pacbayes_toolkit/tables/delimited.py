@@ -80,6 +80,8 @@ def read_delimited(dialect: Dialect, wishes: Wishes, decimal: str | None) -> Tab
     roles, values = Roles(dialect, wishes, notes), Values(wishes.values, decimal, dialect.delimiter)
     fields = _wide(dialect, roles, values, notes) if roles.wide else _long(dialect, roles, wishes, values, notes)
     form = [f"split at each {dialect.name}"] * (dialect.width > 1) + ["with a header" if roles.header else "no header"]
+    if wishes.header is None and not roles.header and roles.top == ["0"]:
+        form[-1] += " (give --header if the first 0 is one, as pandas writes it)"
     form += ["decimal commas"] * (values.decimal == ",")
     return Table(**fields, source=dialect.source, notes=(*form, *notes))  # type: ignore[arg-type]
 

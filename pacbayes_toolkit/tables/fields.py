@@ -20,6 +20,7 @@ MISSING = frozenset(("", "na", "n/a", "nan", "#n/a", "null", "none", "?"))
 UNCOMPUTED = "#FORMULA!"
 """What stands for a workbook's formula that has no stored value."""
 SHEET_ERRORS = frozenset((UNCOMPUTED, "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"))
+_FAILED_LOOKUP = "#N/A"  # It may stand for a missing number, but as an id it would merge different things.
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{mark}\s'][0-9]{{3}})+([.,][0-9]*)?") for mark in ".,"}
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -48,7 +49,7 @@ def is_fraction(text: str) -> bool:
 
 def mostly_numbers(fields: Sequence[str]) -> bool:
     """Whether the fields are numbers, but for missing ones and a few mistakes."""
-    filled = [field for field in fields if field.lower() not in MISSING]
+    filled = [field for field in fields if field.lower() not in MISSING and field not in SHEET_ERRORS]
     return bool(filled) and sum(map(is_number, filled)) > 0.7 * len(filled)
 
 
@@ -68,11 +69,11 @@ def distinct_fields(fields: Array) -> tuple[Array, Array]:
     return codes, np.array([cleaned(field) for field in distinct], dtype=object)
 
 
-def refuse_sheet_errors(codes: Array, distinct: Array, where: Where) -> None:
+def refuse_sheet_errors(codes: Array, distinct: Array, where: Where, errors: frozenset[str] = SHEET_ERRORS) -> None:
     """A cell that a spreadsheet could not compute is neither an id nor a value, and must not pass for a missing one."""
-    if SHEET_ERRORS.isdisjoint(distinct):
+    if errors.isdisjoint(distinct):
         return
-    row = int(np.isin(distinct, list(SHEET_ERRORS))[codes].argmax())
+    row = int(np.isin(distinct, list(errors))[codes].argmax())
     if distinct[codes[row]] == UNCOMPUTED:
         raise InputError(
             f"{where(row)} has a formula with no stored value; open the workbook in a spreadsheet program, "
@@ -91,7 +92,7 @@ class Ids:
     def add(self, fields: Array, where: Where) -> None:
         """Take the next block."""
         codes, distinct = distinct_fields(fields)
-        refuse_sheet_errors(codes, distinct, where)
+        refuse_sheet_errors(codes, distinct, where, SHEET_ERRORS | {_FAILED_LOOKUP})
         joined = "".join(distinct)
         for row, id_ in enumerate(distinct if "\n" in joined or not distinct.all() else ()):
             if not id_ or "\n" in id_:

@@ -151,13 +151,12 @@ class Roles:
     def _has_header(self) -> bool:
         if self._wishes.header is not None or self._top_is_outside:
             return self._wishes.header is not False
-        if not SHEET_ERRORS.isdisjoint(self.top):
-            return False
         if self.wide:
             return self._has_column_labels()
         if any(isinstance(each, str) and not each.isdigit() for each in self._wishes.named):
             return True
-        pairs = [(name, column) for name, column in zip(self.top, self._columns, strict=True) if name]
+        named = zip(self.top, self._columns, strict=True)
+        pairs = [(name, column) for name, column in named if name and name not in SHEET_ERRORS]
         seen = {field for row in self._body for field in row}
         numbers = [name for name, _ in pairs if is_number(name)]
         if (
@@ -184,6 +183,8 @@ class Roles:
         raise self._ambiguous(f"line {self._top_line} is a header or data", "--header or --no-header")
 
     def _has_column_labels(self) -> bool:
+        if not SHEET_ERRORS.isdisjoint(self.top[1:]):
+            return False
         names, inner = self.top[1:], {field for row in self._body[:200] for field in row[1:]}
         if not _distinct(names) and (mostly_numbers(names) or inner & set(names)):
             return False

@@ -116,7 +116,7 @@ class Ratings(Coclusterer):
         if "repeats" not in options and 2 * _distinct_rows(table) < len(table):
             raise pb.InputError(
                 f"most rows of {table.source} repeat the ids of another; give --repeats all if each is an "
-                "independent observation, or --repeats revised if the last replaces the others"
+                "independent observation, or --repeats revised if each replaces those above it"
             )
         return super().fit(table, cluster_labels, **{"repeats": "last"} | options)
 

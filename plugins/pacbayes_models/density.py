@@ -62,13 +62,15 @@ class DensityCoclustering(Predicting):
         return self
 
     def _check_counts(self, table: pb.Table, codes: list[Array], counts: Array) -> None:
+        if table.values is not None:
+            self._disclosures.assumptions.append("A value of w counts as w observations.")
         totals = double_counting.totals_among(table.ids, codes, counts)
         if inputs.one_of("weights", self.weights, (None, "counts")) == "counts":
             return
         conditions = self._disclosures.conditions
-        if table.value_guessed and not double_counting.named_as_counts(table) and counts_of(table).max() > 1:
+        if table.value_guessed and not double_counting.named_as_counts(table) and (counts_of(table) != 1).any():
             what = f"in {table.value_column:.40}, a value"
-            conditions.append(double_counting.undeclared_counts(what, "--value none to count each row once"))
+            conditions.append(double_counting.undeclared_counts(what, "--ids and --value none to count each row once"))
         conditions += totals
         conditions += double_counting.scaled_counts(counts)
         conditions += double_counting.mirrored_counts(table.ids, codes, counts)

@@ -88,7 +88,7 @@ def totals_among(ids: Sequence[Array], codes: Sequence[Array], counts: Array) ->
             if isinstance(name, str) and name.lower() in _TOTAL_NAMES:
                 raise pb.InputError(f"{name!r} holds the totals of the other counts; remove the totals")
             partners = [*codes[:axis], *codes[axis + 1 :]]
-            if np.count_nonzero(marginal) > 2 and _balances(column == position, partners, counts):
+            if partners and np.count_nonzero(marginal) > 2 and _balances(column == position, partners, counts):
                 doubt = f"the counts of {name!s:.40} are the totals of the others, so each may count twice"
                 conditions.append(pb.Condition(doubt, f"remove the totals, or {_DECLARE_COUNTS}", "weights"))
     return conditions
@@ -97,5 +97,4 @@ def totals_among(ids: Sequence[Array], codes: Sequence[Array], counts: Array) ->
 def _balances(own: Array, partners: Sequence[Array], counts: Array) -> bool:
     """Whether the `own` rows hold as much as all the others, at every combination of the partners."""
     signed = pd.Series(np.where(own, counts, -counts))
-    balances = signed.groupby(list(partners)).sum() if partners else signed.sum()
-    return not np.any(balances)
+    return not signed.groupby(list(partners)).sum().any()

@@ -1,7 +1,7 @@
 """Models saved in format 1, whose evidence had no provenance. It is rebuilt from what the file does record.
 
 Predictions and figures stay as they were. A certificate becomes conditional where the file shows a guess that it did
-not disclose.
+not disclose, and gains an assumption where the file cannot show whether there was one.
 """
 
 import math
@@ -17,6 +17,7 @@ from .pair_problem import pairs_among
 from .ratings import FOLDED_IN, RatingCoclustering, dropped_ratings
 
 _DROPPED = "Dropped "  # How format 1 began the notice that is its only record of dropped ratings.
+_UNCHECKED = "This file cannot show it, and a new fit would not need to assume it:"
 
 
 def upgrade(fitted: Any, conditions: list[str]) -> None:
@@ -29,6 +30,8 @@ def upgrade(fitted: Any, conditions: list[str]) -> None:
     else:
         _disclose_graph(fitted, disclosures)
     held_out = fitted._held_out_evidence is not None
+    if held_out:
+        disclosures.assumptions.append(f"{_UNCHECKED} the law is not one that the ranks held out by its seed flatter.")
     fitted._provenance = disclosures.provenance(fitted._predictor, held_out, fitted.baselines_)
     conditional = bool(disclosures.conditions) or fitted._predictor.open_alphabet
     for row in fitted._path:
@@ -48,7 +51,7 @@ def _disclose_counts(fitted: DensityCoclustering, disclosures: Disclosures) -> N
     if evidence is None:
         return
     if fitted._held_out_evidence is not None:  # The held-out counts were not kept, so the whole cannot be checked.
-        disclosures.assumptions.append("No observation was counted twice, as in a symmetric or rescaled table.")
+        disclosures.assumptions.append(f"{_UNCHECKED} the counts were not symmetric or rescaled.")
         return
     counts = evidence.counts
     disclosures.conditions += double_counting.scaled_counts(counts.data)
@@ -58,8 +61,8 @@ def _disclose_counts(fitted: DensityCoclustering, disclosures: Disclosures) -> N
 def _disclose_graph(fitted: GraphClustering, disclosures: Disclosures) -> None:
     evidence = fitted._predictor.members[0].evidence
     held_out = fitted._held_out_evidence
-    if fitted.n_repeats_:
-        disclosures.assumptions.append("A pair that was listed both ways had one weight.")
+    if fitted.n_repeats_ and not getattr(evidence, "symmetry_chosen", False):
+        disclosures.assumptions.append(f"{_UNCHECKED} each pair that was listed both ways had one weight.")
     if fitted.communities:
         graph_doubts.describe_edges(disclosures, fitted.directed_)
         if evidence is not None and evidence.counts.data.max() > 1:

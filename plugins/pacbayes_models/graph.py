@@ -18,6 +18,8 @@ from .pair_problem import PairProblem, SparsePairProblem, pairs_among
 from .problem import Problem
 from .rules import Predicting
 
+_LISTED_ZEROS = 0.05  # A list with this share of zeros does not leave them out. Fewer may be strays.
+
 
 @dataclass(eq=False, repr=False)
 class GraphClustering(Predicting):
@@ -77,7 +79,7 @@ class GraphClustering(Predicting):
         if self.communities:
             self._disclose_counts(table, weights, edges)
             problem: Problem = self._community_problem(table, edges)
-            graph_doubts.describe_edges(self._disclosures, self.directed_)
+            graph_doubts.describe_edges(self._disclosures, self.directed_, self.weights == "ignore")
         else:
             problem = self._pair_problem(replace(table, values=weights), edges, weighted, guessed)
             complete = problem.n == pairs_among(table.shape[0], self.directed_)
@@ -208,10 +210,13 @@ class GraphClustering(Predicting):
         return replace(problem, missing=np.sort(problem.number(*(column[~known] for column in edges.codes))))
 
     def _may_omit_zeros(self, table: pb.Table, weights: Array) -> bool:
-        """Whether this may be a list of edges, whose pairs are there because of their weights."""
-        if self.absent is not None or self.distance_scale is not None or table.layout != "long":
+        """Whether pairs may be listed because of their weights, as edges and near neighbours are."""
+        if self.absent is not None or len(weights) == pairs_among(table.shape[0], self.directed_):
             return False
-        return bool(weights.all()) and len(weights) < pairs_among(table.shape[0], self.directed_)
+        # An array's NaN says that a pair is missing, and so does a gap in a table of distances.
+        if table.layout == "wide" and (table.source is None or self.distance_scale is not None):
+            return False
+        return bool(np.mean(weights == 0) < _LISTED_ZEROS)
 
     def _within_scope(self, table: pb.Table) -> Array:
         tails, heads = table.codes

@@ -54,12 +54,17 @@ def lists_only_what_occurred(table: pb.Table, edges: Edges) -> bool:
     return table.labelled and bool(np.bincount(linked, minlength=table.shape[0]).all())
 
 
-def describe_edges(disclosures: Disclosures, directed: bool) -> None:
+def describe_edges(disclosures: Disclosures, directed: bool, ignore_weights: bool = False) -> None:
     """Say what a certificate on communities is about."""
     disclosures.sampling = pb.Sampling.IID
     disclosures.scope.append("on pairs of distinct nodes")
-    order = "" if directed else ", and the probability is also over the random order given to its ends"
-    disclosures.assumptions.append(f"An observation is a drawn pair{order}. A weight w counts as w draws.")
+    if ignore_weights:
+        disclosures.scope.append("with every edge alike whatever its weight")
+        disclosures.assumptions.append("An observation is a listed edge, which counts as one draw of a pair.")
+    else:
+        disclosures.assumptions.append("An observation is a drawn pair, and a weight w counts as w draws.")
+    if not directed:
+        disclosures.assumptions.append("The probability is also over the random order given to each pair's ends.")
     disclosures.assumptions.append("Self-loops are left out: the law is that of a draw, given that it is no loop.")
 
 

@@ -21,7 +21,7 @@ from .rules import MOST_LEVELS, Predicting, category_positions
 FOLDED_IN = pb.Condition("ids were folded in afterwards, so it is about the model as it was before", "fit again")
 _SAY_WHAT_REPEATS_ARE = (
     "give --repeats all (repeats='all') if each row is an independent observation, "
-    "or --repeats revised if a later rating replaces an earlier one"
+    "or --repeats revised if each row replaces those above it"
 )
 
 
@@ -43,8 +43,8 @@ class RatingCoclustering(Predicting):
     - `categories`: every possible label, in the order of the loss matrix.
     - `levels`: how many equally spaced predictions a cell may choose from. None leaves it to the data.
     - `repeats`: what rows with the same ids are. "all": independent observations, which all count. "revised": versions
-      of one observation, of which the last counts. Without saying which, "last" keeps the last and None keeps all,
-      and any repeat makes the certificate conditional.
+      of one observation, of which the last listed counts. Without saying which, "last" keeps the last and None keeps
+      all, and any repeat makes the certificate conditional.
 
     After `fit` it also has `rule_`, which `predict` uses, `covered_rules_` and `levels_`.
     """
@@ -122,13 +122,13 @@ class RatingCoclustering(Predicting):
             self._disclosures.doubt(doubt, _SAY_WHAT_REPEATS_ARE, "repeats")
         if self.repeats in (None, "all"):
             return _with_ties_by_value(table, last)
-        self._notify(f"Dropped {rows} whose ids were rated again later; the last rating counts.")
+        self._notify(f"Dropped {rows} whose ids are rated again further down; the last one listed counts.")
         if self.repeats == "last":
             self._disclosures.conditions.append(dropped_ratings(rows))
         else:
-            self._disclosures.scope.append("on final ratings")
+            self._disclosures.scope.append("on the rating that is listed last")
             self._disclosures.assumptions.append(
-                "An observation is a distinct row of ids with its last rating, however often it was rated."
+                "An observation is a distinct row of ids with the last of its ratings in the data's order."
             )
         return table.take(last)
 

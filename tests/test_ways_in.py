@@ -1,0 +1,91 @@
+"""Every way from data to a certificate is validated whole, and none can be added without that."""
+
+import inspect
+
+import click
+import pytest
+from sklearn.base import clone
+
+import pacbayes_models
+import pacbayes_toolkit as pb
+from pacbayes_toolkit import cli
+from procedures import SCENARIOS
+
+ESTIMATORS = [getattr(pacbayes_models, name) for name in pacbayes_models.__all__]
+# Whatever is not listed here is taken for a way in, so a new name needs either a scenario or a line below.
+GIVES_NO_CERTIFICATE = {
+    *("pb.bounds", "pb.models", "pb.scenarios", "pb.register", "pb.validate", "pb.validate_procedure"),
+    *("pb.kl_inverse_lower", "pb.kl_inverse_upper", "pb.log_kl_moment", "pb.worst_case_mean", "pb.unseen_id_row"),
+    *("pb.gaussian_kl", "pb.categorical_kl", "pb.sample_size"),
+    *("pacbayes list", "pacbayes plan", "pacbayes validate", "pacbayes predict", "pacbayes clusters"),
+    "pacbayes evaluate",
+}
+CHANGES_NO_RESULT = {"n_jobs", "scheduler", "verbose"}
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
+def test_a_way_in_is_true_or_says_why_it_may_not_be(scenario):
+    report = scenario.validate(trials=20)
+    assert scenario.is_right(report), str(report)
+
+
+def functions():
+    return [name for name in pb.__all__ if inspect.isroutine(getattr(pb, name))]
+
+
+def all_ways_in():
+    ways = {f"pb.{name}" for name in functions()}
+    ways |= {f"pacbayes {name}" for name in cli.pacbayes.commands}
+    ways |= {f"pacbayes fit {name}" for name in pb.models()}
+    for estimator in ESTIMATORS:
+        options = {*estimator().get_params(), *inspect.signature(estimator.fit).parameters} - {"self", "X", "y"}
+        ways |= {f"{estimator.__name__}({option})" for option in options - CHANGES_NO_RESULT}
+    flags = [flag for flag in cli.pacbayes.commands["fit"].params if isinstance(flag.type, click.Choice)]
+    of_models = {option for model in pb.models().values() for option in model.options}
+    ways |= {f"{flag.name}={choice}" for flag in flags if flag.name in of_models for choice in flag.type.choices}
+    return ways - GIVES_NO_CERTIFICATE
+
+
+def ways_taken(scenarios, monkeypatch):
+    """What the scenarios really call and set, so that none can claim more."""
+    taken = set()
+
+    def watch(owner, name, describe):
+        original = getattr(owner, name)
+
+        def watched(*arguments, **keywords):
+            taken.update(describe(*arguments, **keywords))
+            return original(*arguments, **keywords)
+
+        monkeypatch.setattr(owner, name, watched)
+
+    def of_a_fit(model, *data, **keywords):
+        defaults = type(model)().get_params()
+        given = {
+            name: value for name, value in clone(model).get_params().items() if repr(value) != repr(defaults[name])
+        }
+        given |= {name: value for name, value in keywords.items() if value is not None}
+        yield from (f"{type(model).__name__}({name})" for name in given)
+        yield from (f"{name}={value}" for name, value in given.items() if isinstance(value, str))
+
+    for name in functions():
+        watch(pb, name, lambda *_, name=name, **__: [f"pb.{name}"])
+    for estimator in ESTIMATORS:
+        watch(estimator, "fit", of_a_fit)
+    watch(cli, "main", lambda words: [f"pacbayes {words[0]}", f"pacbayes {words[0]} {words[1]}"])
+    for scenario in scenarios:
+        scenario.validate(trials=1)
+    return taken
+
+
+def test_every_way_in_and_every_option_has_a_scenario(monkeypatch):
+    wanted = all_ways_in()
+    assert sorted(wanted - ways_taken(SCENARIOS, monkeypatch)) == []
+
+
+def test_a_way_in_without_a_scenario_is_noticed(monkeypatch):
+    wanted = all_ways_in()
+    ratings = [scenario for scenario in SCENARIOS if scenario.name == "ratings"]
+    missing = wanted - ways_taken(ratings, monkeypatch)
+    assert {"pb.certify_forest", "pacbayes losses", "RatingCoclustering(holdout)", "repeats=last"} <= missing
+    assert "RatingCoclustering(beta)" in wanted - missing
