@@ -8,8 +8,8 @@ import openpyxl
 import pandas as pd
 import sklearn
 from scipy.special import ndtr
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
-from sklearn.feature_selection import SelectKBest
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
@@ -23,10 +23,10 @@ def coins():
     return {"X": np.random.default_rng(0).integers(2, size=(10_000, 200)).astype(bool), "n": 100}
 
 
-def noise(features=2, rows=30_000, n=1500):
+def noise(rows=50_000, n=4000):
     """Fair coins for labels, so that only a leak can certify less than a half."""
     rng = np.random.default_rng(0)
-    return {"X": rng.standard_normal((rows, features), dtype=np.float32), "y": rng.integers(2, size=rows), "n": n}
+    return {"X": rng.standard_normal((rows, 2), dtype=np.float32), "y": rng.integers(2, size=rows), "n": n}
 
 
 def separable():
@@ -81,10 +81,10 @@ def blank_where_it_failed(errors):
 
 
 def workbook(errors, failure):
-    """Sorted, so that the cells without a value come last, where they look like the end of the sheet."""
+    """In the second column, where a cell without a value looks like an empty row."""
     book = openpyxl.Workbook()
-    for error in np.sort(errors):
-        book.active.append([failure if error else 0])
+    for error in errors:
+        book.active.append([None, failure if error else 0])
     book.save("losses.xlsx")
     return "losses.xlsx"
 
@@ -185,10 +185,21 @@ def grown_on_other_rows(X, y):
     return forest.set_params(warm_start=False), AS_FITTED
 
 
+class LabelEncoding(TransformerMixin, BaseEstimator):
+    """Replaces the first feature by the label that it came with, as target encoding does to an id."""
+
+    def fit(self, X, y):
+        self.labels_ = dict(zip(X[:, 0].tolist(), y.tolist(), strict=True))
+        return self
+
+    def transform(self, X):
+        return np.array([[self.labels_.get(value, 0)] for value in X[:, 0].tolist()])
+
+
 def routed_while_fitting(X, y):
-    """With routing, the selection sees the out-of-bag rows too."""
+    """With routing, the encoding sees the out-of-bag rows too."""
     with sklearn.config_context(enable_metadata_routing=True):
-        voter = make_pipeline(SelectKBest(k=600), GaussianNB().set_fit_request(sample_weight=True))
+        voter = make_pipeline(LabelEncoding(), GaussianNB().set_fit_request(sample_weight=True))
         return BaggingClassifier(voter, 3, max_samples=0.5).fit(X, y), AS_FITTED
 
 
@@ -229,6 +240,6 @@ SCENARIOS = (
     scenario("forest: monotonic, other rows", vote, noise, NOT_AS_FITTED, grow=monotonic_trees_on_other_rows),
     scenario("forest: settings changed", vote, noise, NOT_AS_FITTED, grow=settings_changed_afterwards),
     scenario("forest: grown on other rows", vote, noise, NOT_AS_FITTED, grow=grown_on_other_rows),
-    scenario("forest: routing", vote, lambda: noise(5000, 2000, 300), NOT_AS_FITTED, grow=routed_while_fitting),
+    scenario("forest: routing", vote, noise, NOT_AS_FITTED, grow=routed_while_fitting),
     scenario("forest: refitted afterwards", vote_of_a_refitted_forest, an_easy_rule),
 )

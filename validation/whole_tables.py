@@ -137,6 +137,23 @@ def density(X, y, delta, table=matrix_of, labels=None, **settings):
     return model.certificate(delta), lambda X, y: -model.score_samples(X)
 
 
+def documents():
+    """Each row is 30 independent words out of 100."""
+    return {"X": np.random.default_rng(0).integers(100, size=(500, 30)), "n": 10}
+
+
+def word_pairs(X, y, delta):
+    """Every ordered pair of words in a document is counted, which gives a symmetric matrix."""
+    first, second = np.nonzero(~np.eye(X.shape[1], dtype=bool))
+
+    def pairs_in(X):
+        return np.column_stack([X[:, first].ravel(), X[:, second].ravel()])
+
+    model = DensityCoclustering(1).fit(matrix_of(pairs_in(X), ids=100))
+    log_probability = model.score_samples(every_pair(100)).reshape(100, 100)
+    return model.certificate(delta), lambda X, y: -log_probability[X[:, first], X[:, second]].mean(axis=1)
+
+
 def likeliest_partners(X):
     return [matrix_of(X).argmax(axis=1), matrix_of(X).argmax(axis=0)]
 
@@ -199,7 +216,7 @@ SCENARIOS = (
     scenario("counts: a cross-tabulation, held out", density, zipf_events, table=crosstab, n_clusters=1, holdout=0.3),
     scenario("counts: a closed alphabet", density, few_ids, table=crosstab, n_clusters=1, alphabet="closed"),
     scenario("counts: an open alphabet", density, short_tail, alphabet="open", holdout=0.3),
-    scenario("counts: symmetric", density, short_tail, "symmetric", table=lambda X: matrix_of(X) + matrix_of(X).T),
+    scenario("counts: symmetric", word_pairs, documents, "symmetric"),
     scenario("counts: scaled up", density, short_tail, "multiple of 100", table=lambda X: 100 * matrix_of(X)),
     scenario("counts: unnamed totals", density, short_tail, "totals", table=with_totals),
     scenario("counts: a column of counts", counts_by_command, zipf_events, name="count"),
