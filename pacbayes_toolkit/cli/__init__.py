@@ -20,7 +20,7 @@ BAD_INPUT, UNFINISHED, INTERRUPTED = 2, 4, 130
 def pacbayes() -> None:
     """Certify how a model will do on unseen data, and try to refute the bounds that say so.
 
-    The exit status is 0, 2 for bad input, 3 for a refuted bound and 4 for an inconclusive check.
+    The exit status is 0, 2 for bad input, 3 for a refuted bound or procedure and 4 for an inconclusive check.
     """
 
 

@@ -51,20 +51,20 @@ def validate(names: tuple[str, ...], procedure: str | None, show_cells: bool, as
     from ..harness import tabulation
 
     if procedure is None:
-        subject, report = "bound", _validate_bounds(names, options.given(settings))
+        report = _validate_bounds(names, options.given(settings))
     elif names:
         raise InputError("give either the names of bounds or --procedure, not both")
     else:
-        subject, report = "procedure", _validate_procedure(procedure, options.given(settings))
+        report = _validate_procedure(procedure, options.given(settings))
     if settings["out"]:
         notice(f"Wrote report.html, report.json and report.csv into {settings['out']}.")
     if as_json:
         print_json(report.to_dict())
         return _STATUS[report.verdict]
-    if show_cells:
-        print_table((subject, *tabulation.CELL_COLUMNS[1:]), tabulation.cell_rows(report.cells))
+    if show_cells or procedure:
+        print_table((report.subject, *tabulation.CELL_COLUMNS), tabulation.cell_rows(report.cells))
         say()
-    print_table((subject, *tabulation.SUMMARY_COLUMNS[1:]), tabulation.summary_rows(report.summaries.values()))
+    print_table((report.subject, *tabulation.SUMMARY_COLUMNS), tabulation.summary_rows(report.summaries.values()))
     say(f"\n{tabulation.LEGEND}\n")
     for summary in report.summaries.values():
         if summary.verdict != "consistent":

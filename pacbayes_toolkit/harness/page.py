@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
-from .plots import family_figures
+from .plots import family_figures, law_figure
 from .report import Report
 from .tabulation import CELL_COLUMNS, LEGEND, SUMMARY_COLUMNS, cell_rows, summary_rows
 from .verdicts import VERDICTS
@@ -19,6 +19,10 @@ details table { font-size: 13px } summary { cursor: pointer } img { width: 100% 
 .refuted { color: #b3261e; font-weight: 600 } .inconclusive { color: #8a5a00; font-weight: 600 }
 .consistent { color: #1b6e3c } .note { color: #566070 }
 """
+_ABOUT_RATES = (
+    "In the plots of violation rates, a line joins the worst exact rates. A hollow marker is the worst sampled rate "
+    "and a pale bar its interval; a bar alone means that no trial failed."
+)
 
 
 def page(report: Report) -> str:
@@ -38,17 +42,20 @@ def page(report: Report) -> str:
             parts.append(
                 f"<p><strong>{escape(summary.bound)}</strong> is {verdict}: {escape(summary.reason)}{replay}</p>"
             )
-    parts += [_table(SUMMARY_COLUMNS, summary_rows(report.summaries.values())), f'<p class="note">{LEGEND}</p>']
-    parts.append(
-        '<h2>Plots</h2><p class="note">In the plots of violation rates, a line joins the worst exact rates. A hollow '
-        "marker is the worst sampled rate and a pale bar its interval; a bar alone means that no trial failed.</p>"
-    )
-    for title, canvas in family_figures(report):
+    parts.append(_table((report.subject, *SUMMARY_COLUMNS), summary_rows(report.summaries.values())))
+    parts.append(f'<p class="note">{LEGEND}</p><h2>Plots</h2>')
+    if report.subject == "procedure":
+        figures = [("Each law", law_figure(report))]
+    else:
+        figures = list(family_figures(report))
+        parts.append(f'<p class="note">{_ABOUT_RATES}</p>')
+    for title, canvas in figures:
         parts.append(f'<h3>{escape(title)}</h3><img alt="{escape(title)}" src="data:image/png;base64,{_png(canvas)}">')
     parts.append("<h2>Cells</h2>")
     for name in report.summaries:
         cells = sorted((cell for cell in report.cells if cell.bound == name), key=lambda c: VERDICTS.index(c.verdict))
-        parts.append(f"<details><summary>{escape(name)}</summary>{_table(CELL_COLUMNS, cell_rows(cells))}</details>")
+        table = _table((report.subject, *CELL_COLUMNS), cell_rows(cells))
+        parts.append(f"<details><summary>{escape(name)}</summary>{table}</details>")
     return "\n".join([*parts, "</body></html>\n"])
 
 

@@ -13,6 +13,7 @@ from .report import Report
 from .verdicts import Cell, Summary, at_usual_delta
 
 _MARKERS = "osD^v<>PX*"
+_VERDICT_COLOURS = {"refuted": "tab:red", "inconclusive": "tab:orange", "consistent": "tab:green"}
 
 
 def family_figures(report: Report) -> Iterator[tuple[str, Any]]:
@@ -33,6 +34,30 @@ def family_figures(report: Report) -> Iterator[tuple[str, Any]]:
             slack.set_title(slack.get_title() or "Slack: needs sampled cells")
             _plot_side_by_side(beside, summaries)
         yield f"Bounds on the {quantity}" + (f", compared on {scenario}" if scenario else ""), canvas
+
+
+def law_figure(report: Report) -> Any:
+    """For each cell of a procedure: how often it failed, and how far the certificate was from the truth."""
+    cells, rows = report.cells, np.arange(len(report.cells))
+    colours = [_VERDICT_COLOURS[cell.verdict] for cell in cells]
+    with figure(2, width=5.5, height=1.4 + 0.4 * len(cells)) as (canvas, (rates, slack)):
+        rates.hlines(rows, *np.transpose([cell.interval for cell in cells]), color=colours, alpha=0.4, linewidth=4)
+        rates.scatter([cell.rate for cell in cells], rows, color=colours, zorder=2)
+        rates.vlines([cell.delta for cell in cells], rows - 0.5, rows + 0.5, color="black", linestyle="--", linewidth=1)
+        rates.set(xlim=(-0.02, 1.02), xlabel="share of trials with a false certificate")
+        rates.set_title("An interval wholly past the dashed δ refutes")
+        slack.barh(rows, [_finite_or_zero(cell.slack) for cell in cells], height=0.5, color=colours)
+        slack.axvline(0, color="black", linewidth=0.8)
+        slack.set(xlabel="certified minus true loss, on average", title="Slack")
+        slack.locator_params(axis="x", nbins=5)
+        for axes in rates, slack:
+            axes.set_yticks(rows, [f"{cell.scenario}, δ={cell.delta:g}" for cell in cells])
+            axes.set_ylim(len(cells) - 0.5, -0.5)
+    return canvas
+
+
+def _finite_or_zero(slack: float | None) -> float:
+    return slack if slack is not None and math.isfinite(slack) else 0.0
 
 
 def _plot_rates(axes: Any, cells: Sequence[Cell], shift: float, style: dict[str, Any]) -> None:
@@ -75,7 +100,7 @@ def _plot_slack(axes: Any, cells: Sequence[Cell], style: dict[str, Any]) -> None
 
 def _plot_side_by_side(axes: Any, summaries: Sequence[Summary]) -> None:
     rows = np.arange(len(summaries))
-    slack = [each.slack if each.slack is not None and math.isfinite(each.slack) else 0 for each in summaries]
+    slack = [_finite_or_zero(each.slack) for each in summaries]
     bars = axes.barh(rows, slack, height=0.6, color=[f"C{row % 10}" for row in rows])
     axes.bar_label(bars, [f" uses {each.delta_used or 0:.2g} δ" for each in summaries], fontsize=8)
     axes.set_yticks(rows, [f"{printable(each.bound):.40}" for each in summaries])

@@ -97,8 +97,9 @@ def validate_procedure(
     case = {"n": n} | ({} if scheme is None else {"sampling": scheme.names[0]})
     entries = [(name, each.law, case, each.delta, tally) for each, tally in zip(cells_to_run, tallies, strict=True)]
     cells = cells_of(entries)
-    summary = summarise(name, "loss", cells, partial(_replay, procedure, table, trials, seed))
-    report = Report(summaries={name: summary}, cells=cells, seed=seed, trials=trials)
+    worst_first = sorted(cells, key=lambda cell: -cell.delta_used)
+    summary = summarise(name, "loss", worst_first, partial(_replay, procedure, table, trials, seed))
+    report = Report(summaries={name: summary}, cells=cells, seed=seed, trials=trials, subject="procedure")
     if out is not None:
         report.write(out)
     return report

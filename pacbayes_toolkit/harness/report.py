@@ -22,12 +22,13 @@ def _versions() -> dict[str, str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """A campaign's `summaries`, by the name of the bound, and the `cells` behind them."""
+    """A campaign's `summaries`, by name, and the `cells` behind them. Its `subject` is "bound" or "procedure"."""
 
     summaries: Mapping[str, Summary]
     cells: tuple[Cell, ...] = field(repr=False)
     seed: int
     trials: int
+    subject: str = "bound"
     versions: Mapping[str, str] = field(default_factory=_versions)
 
     @property

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from .verdicts import Cell, Summary
 
-SUMMARY_COLUMNS = ("bound", "verdict", "δ used", "slack", "detects")
-CELL_COLUMNS = ("bound", "scenario", "case", "δ", "violations", "trials", "rate", "interval", "slack", "verdict")
+# Each table begins with a column that is headed by the subject of the report.
+SUMMARY_COLUMNS = ("verdict", "δ used", "slack", "detects")
+CELL_COLUMNS = ("scenario", "case", "δ", "violations", "trials", "rate", "interval", "slack", "verdict")
 LEGEND = (
     "Consistent is not proved. δ used: the highest failure rate found, over δ. Slack: bound minus truth. "
     "Detects: the failure rate at δ=0.05 that sampling would refute nine times in ten."

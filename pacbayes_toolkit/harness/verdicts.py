@@ -144,7 +144,7 @@ def summarise(
     refuting = [cell for cell in cells if cell.counterexample]
     smallest = min(refuting, key=lambda cell: (cell.method != "exact", cell.n), default=None)
     verdict, reason = ("refuted", smallest.counterexample or "") if smallest else _unrefuted(cells, weakest, if_untried)
-    reliable = [cell for cell in cells if cell.method == "exact" or cell.trials * cell.delta >= 5]
+    reliable = [cell for cell in cells if _is_reliable(cell)]
     return Summary(
         bound=name,
         quantity=quantity,
@@ -158,6 +158,11 @@ def summarise(
         counterexample=smallest.counterexample if smallest else None,
         replay=replay(smallest) if smallest else None,
     )
+
+
+def _is_reliable(cell: Cell) -> bool:
+    """Whether its rate says more than chance: a few failures among too few trials would pass δ."""
+    return cell.method == "exact" or cell.verdict == "refuted" or cell.trials * cell.delta >= 5
 
 
 def _unrefuted(cells: Sequence[Cell], weakest: Cell | None, if_untried: str) -> tuple[str, str]:
