@@ -52,6 +52,11 @@ GUESSES = {
     "cross-tabulation": (COUNT, (NAMED,), {"alphabet": "closed"}),
     "symmetric counts": (COUNT, (SQUARE + SQUARE.T,), {"weights": "counts"}),
     "nearly symmetric counts": (COUNT, (sparse.csr_array(ONE_EDITED),), {"weights": "counts"}),
+    "symmetric counts in another order": (
+        clone(COUNT).set_params(alphabet="closed"),
+        (pd.DataFrame(SQUARE + SQUARE.T).rename(index=str, columns=str).sample(frac=1, axis=1, random_state=0),),
+        {"weights": "counts"},
+    ),
     "scaled counts": (COUNT, (3 * COUNTS,), {"weights": "counts"}),
     "unnamed totals": (COUNT, (np.vstack([COUNTS, COUNTS.sum(axis=0)]),), {"weights": "counts"}),
     "triangle": (PAIRS, (sparse.triu(ADJACENCY),), {"directed": False}),

@@ -13,38 +13,44 @@ SINGLE_PRECISION = 1e-6
 """How far two values may differ, relative to their size, and still be one that was rounded twice."""
 _MIRRORED_SHARE = 0.99  # Below 1, so that a few edited entries do not hide a symmetric table.
 _FEWEST_FOR_A_FACTOR = 20  # So many independent counts share a factor less than once in a million.
+_MOST_PROBES = 20_000
 _COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
 _TOTAL_NAMES = ("all", "total", "totals", "sum", "grand total")
 _DECLARE_COUNTS = "give --weights counts (weights='counts') if each unit is an independent observation"
 
 
 def is_mirrored(ids: Sequence[Array], codes: Sequence[Array], values: Array) -> bool:
-    """Whether a square table holds at (b, a) what it holds at (a, b)."""
+    """Whether a square table, with its rows in order of their ids, holds at (b, a) what it holds at (a, b)."""
     if len(ids) != 2 or len(ids[0]) != len(ids[1]):
         return False
     rows, columns = codes
-    as_rows = pb.Table(ids=tuple(ids), codes=tuple(codes)).positions(1, ids[0])
-    if (as_rows >= 0).all():  # The same ids, perhaps in another order.
-        columns = as_rows[columns]
-    telling = _telling_entries(rows != columns, values)
-    if not len(telling):
-        return False
     size = np.int64(len(ids[0]))
+    row_of_column = pb.Table(ids=tuple(ids), codes=tuple(codes)).positions(1, ids[0])
+    if (row_of_column < 0).any():  # The two axes have other names, so only their order can pair them.
+        row_of_column = np.arange(size)
+    column_of_row = np.argsort(row_of_column)
+    probes = _telling_entries(rows != row_of_column[columns], values)
+    if not len(probes):
+        return False
     places = rows * size + columns
-    order = np.argsort(places, kind="stable")
-    mirror_places = columns[telling] * size + rows[telling]
-    mirrors = order[np.minimum(np.searchsorted(places, mirror_places, sorter=order), len(order) - 1)]
-    agree = (places[mirrors] == mirror_places) & np.isclose(values[mirrors], values[telling], SINGLE_PRECISION, 0)
+    mirror_places = row_of_column[columns[probes]] * size + column_of_row[rows[probes]]
+    mirrors = np.minimum(np.searchsorted(places, mirror_places), len(places) - 1)
+    agree = (places[mirrors] == mirror_places) & np.isclose(values[mirrors], values[probes], SINGLE_PRECISION, 0)
     return bool(agree.mean() >= _MIRRORED_SHARE)
 
 
 def _telling_entries(off_diagonal: Array, values: Array) -> Array:
-    """The entries to compare. A value that fills most of a table, such as 0, meets itself by chance."""
-    candidates = np.flatnonzero(off_diagonal & ~np.isnan(values))
-    if not len(candidates):
-        return candidates
-    unusual = candidates[values[candidates] != np.median(values[candidates])]
-    return unusual if len(unusual) else candidates
+    """Some entries to compare. A value that fills most of a table, such as 0, meets itself by chance."""
+    usable = off_diagonal & ~np.isnan(values)
+    some = _spread(np.flatnonzero(usable))
+    if not len(some):
+        return some
+    unusual = usable & (values != np.median(values[some]))
+    return _spread(np.flatnonzero(unusual)) if unusual.any() else some
+
+
+def _spread(positions: Array) -> Array:
+    return positions[:: len(positions) // _MOST_PROBES + 1].copy()
 
 
 def named_as_counts(table: pb.Table) -> bool:

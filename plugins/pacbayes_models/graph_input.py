@@ -122,29 +122,38 @@ def distinct_edges(table: pb.Table, weights: Array, directed: bool, add: bool = 
     loops = int(np.count_nonzero(table.take(~proper).numbers() if diagonal else ~proper))
     filler = None if directed or table.layout != "wide" else _triangle_of_zeros(tails, heads, weights)
     kept = proper if filler is None else proper & ~filler
-    ends = (tails, heads) if directed else (np.minimum(tails, heads), np.maximum(tails, heads))
-    pairs = pb.Table(ids=table.ids, codes=tuple(column[kept] for column in ends))
-    del ends
-    codes, sums, rows = inputs.summed_rows(pairs, weights[kept])
+    pairs, last, listings = _sorted_pairs(table, np.flatnonzero(kept), directed)
+    weights = weights[listings]
+    forward = (tails < heads)[listings]
+    del listings
+    turns = (forward[:-1] != forward[1:]) & ~last[:-1]  # Where the next listing of a pair goes the other way.
+    codes, sums, rows = inputs.summed_rows(pairs, weights)
     repeats = len(pairs) - len(rows)
-    both_ways = only_mirrored = False
-    if repeats and not directed:
-        forward = (tails < heads)[kept]
-        forward_rows = inputs.summed_rows(pairs, forward.astype(np.int32))[1]
-        both_ways = bool(((forward_rows > 0) & (forward_rows < rows)).any())
-        once_each_way = (rows == 2).all() and (forward_rows == 1).all()
-        only_mirrored = bool(once_each_way and _same_weights(pairs, weights[kept], forward))
+    once_each_way = repeats > 0 and (rows == 2).all() and turns[::2].all()
+    only_mirrored = bool(
+        once_each_way and np.allclose(weights[::2], weights[1::2], SINGLE_PRECISION, 0, equal_nan=True)
+    )
     added = add and not only_mirrored
     return Edges(
         codes=codes,
         weights=sums if added else sums / rows,
         loops=loops,
         repeats=repeats,
-        both_ways=both_ways,
+        both_ways=bool(turns.any()),
         only_mirrored=only_mirrored,
         added=added,
         skipped_zeros=filler is not None,
     )
+
+
+def _sorted_pairs(table: pb.Table, rows: Array, directed: bool) -> tuple[pb.Table, Array, Array]:
+    """The pairs on these rows in order, which is the last listing of each, and the row that each came from."""
+    tails, heads = (column[rows] for column in table.codes)
+    if not directed:
+        tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
+    pairs, last = inputs.sorted_rows(pb.Table(ids=table.ids, codes=(tails, heads), values=rows))
+    assert pairs.values is not None
+    return replace(pairs, values=None), last, pairs.values
 
 
 def _triangle_of_zeros(tails: Array, heads: Array, weights: Array) -> Array | None:
@@ -154,10 +163,3 @@ def _triangle_of_zeros(tails: Array, heads: Array, weights: Array) -> Array | No
         if empty.any() and not weights[empty].any() and weights[filled].any():
             return empty
     return None
-
-
-def _same_weights(pairs: pb.Table, weights: Array, forward: Array) -> bool:
-    """Whether pairs that are listed once each way have one weight."""
-    there = inputs.summed_rows(pairs.take(forward), weights[forward])[1]
-    back = inputs.summed_rows(pairs.take(~forward), weights[~forward])[1]
-    return np.allclose(there, back, rtol=SINGLE_PRECISION, atol=0, equal_nan=True)
