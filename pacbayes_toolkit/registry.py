@@ -14,7 +14,7 @@ import pluggy
 from . import hooks
 from .bound import Bound, quantity_of
 from .errors import InputError, PluginError, describe_exception, unknown_name
-from .evidence import Evidence
+from .evidence import Evidence, Sampling
 from .model import Model
 from .scenario import Scenario
 from .scripts import run_script, scripts
@@ -192,6 +192,8 @@ def _checked(kind: str, item: Any) -> Any:
             raise PluginError(f"{type(item).__name__}.{attribute} must be a kind of evidence, such as pb.MeanLoss")
     if isinstance(item, Bound) and quantity_of(item) not in item.accepts.quantities:
         raise PluginError(f"{item.name}.certifies must be one of: {', '.join(item.accepts.quantities)}")
+    if isinstance(item, Bound) and not isinstance(item.sampling, Sampling):
+        raise PluginError(f"{item.name}.sampling must be made of pb.Sampling's schemes, such as pb.Sampling.IID")
     return item
 
 

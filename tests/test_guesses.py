@@ -1,24 +1,15 @@
 """Each guess between the data and the evidence is disclosed, names what settles it, and is then gone."""
 
-import itertools
-import json
-import zipfile
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.base import clone
 
 import pacbayes_toolkit as pb
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
@@ -109,6 +100,7 @@ def test_a_guess_names_the_flag_that_settles_it(model, data, settling):
         (PAIRS, (pd.concat([EDGES, EDGES]),)),
         (clone(PAIRS).set_params(directed=True), (1.0 * (np.random.default_rng(0).random((30, 30)) < 0.003),)),
         (COMMUNITIES, (ADJACENCY,)),
+        (COMMUNITIES, (EDGES.assign(count=1 + np.arange(len(EDGES)) % 3),)),
         (COUNT, (np.array([50, 30, 20]),)),
         (PAIRS, (EDGES.assign(weight=np.arange(len(EDGES)) % 2),)),
         (PAIRS, (np.where(ADJACENCY.toarray(), 0.5, np.nan),)),
@@ -193,174 +185,7 @@ def test_predict_covers_no_loop_and_no_id_outside_the_alphabet(run, fit, covered
     assert [row["covered"] for row in run("predict model ask.csv --json").json] == covered
 
 
-def conditions(result):
-    return " ".join(result.json.get("certificate", result.json)["conditions"])
-
-
-def test_a_guessed_column_is_not_silently_a_count(run):
-    RATINGS.to_csv("rating.csv", index=False)
-    RATINGS.rename(columns={"rating": "count"}).to_csv("count.csv", index=False)
-    fit = "fit cooccurrence --clusters 1 --holdout 0.2 --json"
-    assert "in rating, a value of w" in conditions(run(fit, "rating.csv"))
-    for declared in "rating.csv --value rating", "rating.csv --weights counts", "count.csv":
-        assert not conditions(run(f"{fit} {declared}"))
-    once_each = run(f"{fit} rating.csv --ids user,item --value none")
-    assert (conditions(once_each), once_each.json["n"], len(once_each.json["clusters"])) == ("", len(RATINGS), 2)
-    RATINGS.assign(rating=1 * (RATINGS["rating"] > 3)).to_csv("clicked.csv", index=False)
-    assert "--weights" in conditions(run(fit, "clicked.csv"))
-    EDGES.assign(time=1_082_040_961 + np.arange(len(EDGES))).to_csv("times.txt", sep=" ", index=False, header=False)
-    assert "seems to hold times; give --ids 1,2 --value none" in run("fit graph times.txt --communities").error
-    assert run("fit graph times.txt --communities --value none --json").json["n"] == len(EDGES)
-
-
-@pytest.mark.parametrize(
-    ("command", "contents", "doubt", "settling"),
-    [
-        ("losses", "0\n0.5\n0.0\n0.25\n", "pandas writes such a header", "--header"),
-        ("losses", "0.5\n0.1\n\n0.2\n\n", "from line 3 on", None),
-        ("posterior", "a,b\n0,1\n,\n0,1\n", "from line 3 on", None),
-    ],
-)
-def test_a_doubt_about_a_file_of_losses_reaches_its_certificate(run, command, contents, doubt, settling):
-    Path("losses.csv").write_text(contents)
-    assert doubt in conditions(run(f"{command} losses.csv --json"))
-    if settling is None:
-        Path("losses.csv").write_text(contents.replace("\n\n", "\n", 1).replace(",\n", ""))
-    assert not conditions(run(f"{command} losses.csv --json {settling or ''}"))
-
-
-def test_blanks_in_a_graphs_matrix_may_be_zeros(run):
-    pd.DataFrame(ADJACENCY.toarray()).replace(0, np.nan).rename(index="n{}".format, columns="n{}".format).to_csv(
-        "a.csv"
-    )
-    assert "--absent" in conditions(run("fit graph a.csv --scale 0 1 --clusters 1 --json"))
-
-
 def test_ignored_weights_are_named_in_the_sentence():
     model = clone(COMMUNITIES).set_params(weights="ignore").fit(100 * ADJACENCY)
     assert "whatever its weight" in str(model.certificate())
     assert model.certificate().upper == clone(COMMUNITIES).fit(ADJACENCY).certificate().upper
-
-
-def test_a_formula_beside_the_table_disturbs_nothing(run):
-    book = openpyxl.Workbook()
-    for row in [["loss", None, "=AVERAGE(A:A)"], [0.5], [0.25]]:
-        book.active.append(row)
-    book.save("losses.xlsx")
-    assert run("losses losses.xlsx --json").json["empirical"] == 0.375
-
-
-def test_a_matrix_is_not_a_list_of_losses(run):
-    np.savetxt("losses.csv", np.full((9, 6), 0.5), delimiter=",")
-    assert "is a matrix" in run("losses losses.csv --layout wide").error
-
-
-def write_column(cells):
-    book = openpyxl.Workbook()
-    for cell in cells:
-        book.active.append([cell])
-    book.save("losses.xlsx")
-
-
-def rewrite_workbook(replacements):
-    with zipfile.ZipFile("losses.xlsx") as archive:
-        members = {name: archive.read(name).decode() for name in archive.namelist()}
-    with zipfile.ZipFile("losses.xlsx", "w") as archive:
-        for name, text in members.items():
-            for old, new in replacements.items():
-                text = text.replace(old, new)
-            archive.writestr(name, text)
-
-
-@pytest.mark.parametrize("position", [0, 5, 10])
-@pytest.mark.parametrize(("cell", "cause"), [("=1", "no stored value"), ("#REF!", "#REF!"), ("#N/A", "#N/A")])
-def test_a_cell_without_a_value_never_vanishes(run, cell, cause, position):
-    write_column(position * [0] + [cell] + (10 - position) * [0])
-    error = run("losses losses.xlsx").error
-    assert f"line {position + 1} " in error
-    assert cause in error
-
-
-def test_a_stored_result_counts_only_if_the_workbook_was_calculated(run):
-    write_column([0, 0, 0, "=1"])
-    rewrite_workbook({"<v></v>": "<v>1</v>", "<v />": "<v>1</v>", "<v/>": "<v>1</v>"})
-    assert "no stored value" in run("losses losses.xlsx").error
-    rewrite_workbook({'fullCalcOnLoad="1"': ""})
-    assert run("losses losses.xlsx --json").json["empirical"] == 0.25
-
-
-def test_a_spreadsheet_error_is_neither_a_comment_nor_an_id_but_may_stand_aside(run):
-    for row in "#REF!,,,", "#REF!,b,3,", "a,#N/A,3,":
-        Path("ratings.csv").write_text(f"user,item,rating,note\na,b,1,\n{row}\n")
-        assert "line 3 of ratings.csv has the spreadsheet error #" in run("fit ratings ratings.csv").error
-    Path("ratings.csv").write_text("user,item,rating,note\na,b,1,#REF!\na,c,2,\n")
-    assert run("fit ratings ratings.csv --json").json["n"] == 2
-
-
-class Erratic(ClassifierMixin, BaseEstimator):
-    """Comes out differently each time, with no random_state to set."""
-
-    cuts = itertools.cycle([0.2, 0.35, 0.5, 0.65, 0.8])
-
-    def fit(self, X, y):
-        self.classes_, self.cut_ = np.unique(y), next(self.cuts)
-        return self
-
-    def predict(self, X):
-        return (X[:, 0] > self.cut_).astype(int)
-
-
-FEATURES = np.random.default_rng(0).random((300, 3))
-LABELS = (FEATURES[:, 0] > 0.5).astype(int)
-
-
-def test_a_vote_survives_a_refit_of_its_forest():
-    forest = RandomForestClassifier(5, random_state=0).fit(FEATURES, LABELS)
-    vote = pb.certify_forest(forest, FEATURES, LABELS)
-    before = vote.predict(FEATURES)
-    forest.estimators_[0].fit(FEATURES, 1 - LABELS)
-    forest.fit(FEATURES, 1 - LABELS)
-    assert vote.predict(FEATURES).tolist() == before.tolist()
-    assert pb.compare(vote.certificate.evidence).best.predictor == vote.certificate.predictor
-
-
-def test_voters_that_cannot_be_checked_are_disclosed():
-    frozen = make_pipeline(FrozenEstimator(StandardScaler().fit(FEATURES)), DecisionTreeClassifier())
-    for voter, doubt in (Erratic(), "could not be checked"), (frozen, "frozen step"):
-        forest = BaggingClassifier(voter, 3, random_state=0).fit(FEATURES, LABELS)
-        assert doubt in str(pb.certify_forest(forest, FEATURES, LABELS))
-
-
-@pytest.mark.parametrize(
-    "forest",
-    [
-        RandomForestClassifier(4, monotonic_cst=[1, 0, 0]),
-        BaggingClassifier(make_pipeline(DecisionTreeClassifier()), 4, max_features=2, bootstrap_features=True),
-    ],
-    ids=["monotonic", "pipeline"],
-)
-def test_a_voter_without_telling_leaves_is_fitted_again(forest):
-    labels = np.random.default_rng(1).integers(2, size=300)
-    forest.set_params(random_state=0).fit(FEATURES, labels)
-    assert not pb.certify_forest(forest, FEATURES, labels).certificate.conditional
-    with pytest.raises(pb.InputError, match="in their order"):
-        pb.certify_forest(forest, FEATURES[::-1], labels[::-1])
-
-
-@pytest.mark.parametrize(
-    ("sequence", "doubt"),
-    [
-        (40 * [0.1], "the same losses"),
-        (14 * [0.1, 0.2, 0.2], "after every 3 draws"),
-        (20 * [0] + [0.1] + 19 * [0], None),
-        (np.random.default_rng(0).integers(2, size=40).tolist(), None),
-    ],
-)
-def test_draws_that_repeat_are_disclosed(sequence, doubt):
-    def certificate(**options):
-        losses = iter(sequence)
-        return pb.certify_stochastic(lambda rng: next(losses), n=100, kl=1, draws=40, **options)
-
-    assert certificate().conditional == bool(doubt)
-    assert (doubt or "") in json.dumps(certificate().conditions)
-    assert not certificate(fresh_draws=True).conditional

@@ -195,3 +195,8 @@ def test_a_plugins_field_is_never_silently_left_in_other_units():
 def test_provenance_is_typed(fields):
     with pytest.raises(pb.InputError, match=next(iter(fields))):
         pb.Provenance(**fields)
+
+
+def test_a_bounds_sampling_is_typed():
+    with pytest.raises(pb.PluginError, match="sampling must be"):
+        pb.register(type("Worded", (Plugin,), {"sampling": "iid"}))

@@ -22,8 +22,8 @@ class Evidence:
     the name of each thing that a bound may certify to its description; the first is the default. `usual_bound`
     names the bound that `certify` applies unless it is given another, and `predictor` what it covers unless the
     `provenance` says otherwise. Set `exact_empirical` if a field `empirical` holds the exact mean loss on the sample,
-    as `Certificate.on_unseen` needs. A kind that overrides `assumptions` is taken to need i.i.d. data, unless it sets
-    that itself.
+    as `Certificate.on_unseen` needs. A kind that overrides `assumptions` is taken to need i.i.d. data, unless it also
+    sets `exact_empirical`.
     """
 
     n: int

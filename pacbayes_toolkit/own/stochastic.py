@@ -48,7 +48,6 @@ def certify_stochastic(
         raise InputError("give either data, as a tuple such as (X, y) or from learn_prior, or the number n of examples")
     arrays = data.data if isinstance(data, LearntPrior) else data or ()
     n = common_length(arrays) if n is None else n
-
     about_the_prior = (data._assumption(),) if isinstance(data, LearntPrior) else ()
 
     def certified(empirical: float, conditions: tuple[Condition, ...] = ()) -> Certificate:

@@ -13,7 +13,7 @@ SINGLE_PRECISION = 1e-6
 """How far two values may differ, relative to their size, and still be one that was rounded twice."""
 _MIRRORED_SHARE = 0.99  # Below 1, so that a few edited entries do not hide a symmetric table.
 _FEWEST_FOR_A_FACTOR = 20  # So many independent counts share a factor less than once in a million.
-_MOST_PROBES = 20_000
+_MOST_PROBES = 20_000  # Enough to tell the share above from 1, at a cost that does not grow with the table.
 _COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
 _TOTAL_NAMES = ("all", "total", "totals", "sum", "grand total")
 _DECLARE_COUNTS = "give --weights counts (weights='counts') if each unit is an independent observation"

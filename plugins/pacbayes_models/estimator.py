@@ -102,7 +102,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         self._held_out_evidence = None if held is None else self._judge_held_out(held)
         self._axes, self._ids, self._columns, self._value_column = axes, table.ids, table.columns, table.value_column
         self.beta_, self.n_observations_, self.baselines_ = setting.beta, problem.n, dict(problem.baselines())
-        self._state(self._disclosures.provenance(self._predictor, held is not None, self.baselines_))
+        self._attach_provenance(self._disclosures.provenance(self._predictor, held is not None, self.baselines_))
         self.objective_ = np.array(descents[0].objective if descents else [])
         self.converged_ = all(descent.converged for descent in descents)
         if not self.converged_:
@@ -193,7 +193,7 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         }
         return vars(outcome.setting) | results | marks
 
-    def _state(self, provenance: pb.Provenance) -> None:
+    def _attach_provenance(self, provenance: pb.Provenance) -> None:
         """Put all that the certificate must say on its evidence."""
         self._provenance = provenance
         bare = self._held_out_evidence or self._predictor.evidence

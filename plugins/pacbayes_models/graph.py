@@ -8,7 +8,7 @@ import numpy as np
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import finite
 
-from . import double_counting, graph_doubts, graph_input, inputs
+from . import graph_doubts, graph_input, inputs
 from .arrays import Array
 from .density_problem import CommunityProblem
 from .graph_input import Edges
@@ -17,8 +17,6 @@ from .losses import SCALE_LOSSES
 from .pair_problem import PairProblem, SparsePairProblem, pairs_among
 from .problem import Problem
 from .rules import Predicting
-
-_LISTED_ZEROS = 0.05  # A list with this share of zeros does not leave them out. Fewer may be strays.
 
 
 @dataclass(eq=False, repr=False)
@@ -77,7 +75,8 @@ class GraphClustering(Predicting):
         edges = self._edges(table, weights)
         self._disclose_edges(table, edges)
         if self.communities:
-            self._disclose_counts(table, weights, edges)
+            if self.weights != "counts":
+                self._disclosures.conditions += graph_doubts.weights_as_counts(table, weights, edges)
             problem: Problem = self._community_problem(table, edges)
             graph_doubts.describe_edges(self._disclosures, self.directed_, self.weights == "ignore")
         else:
@@ -131,35 +130,18 @@ class GraphClustering(Predicting):
         self.n_loops_, self.n_repeats_ = edges.loops, edges.repeats
         for notice in edges.notices():
             self._notify(notice)
-        conditions = self._disclosures.conditions
-        may_count_twice = self.directed_ and self.repeats != "all"
-        if may_count_twice and double_counting.is_mirrored(table.ids, edges.codes, edges.weights):
-            conditions.append(graph_doubts.MIRRORED_ARCS)
-        if not edges.repeats or edges.only_mirrored:
-            return
-        if edges.both_ways and self.directed is None and table.directed is None:
-            conditions.append(graph_doubts.SOME_BOTH_WAYS)
-        if edges.added:
-            return
-        # An edge is there however often it is listed, but a matrix also says where one is not.
-        only_presence = table.values is None and not self.communities
-        if only_presence and (table.layout == "long" or table.directed is not None or not edges.both_ways):
+        if self.directed_ and self.repeats != "all":
+            self._disclosures.conditions += graph_doubts.mirrored_arcs(table, edges)
+        if edges.both_ways and not edges.only_mirrored and self.directed is None and table.directed is None:
+            self._disclosures.conditions.append(graph_doubts.SOME_BOTH_WAYS)
+        if not graph_doubts.merging_matters(table, edges, self.communities):
             return
         if self.repeats == "all":
             raise pb.InputError("only communities can count a pair more than once; give --repeats mean, or --directed")
         if self.repeats == "mean":
             self._disclosures.scope.append("with repeated pairs merged")
         else:
-            conditions.append(graph_doubts.merged_pairs(edges, self.communities))
-
-    def _disclose_counts(self, table: pb.Table, weights: Array, edges: Edges) -> None:
-        if self.weights == "counts":
-            return
-        heavy = (weights[table.codes[0] != table.codes[1]] > 1).any()
-        if heavy and not double_counting.named_as_counts(table):
-            self._disclosures.conditions.append(graph_doubts.COUNTED_WEIGHTS)
-        else:
-            self._disclosures.conditions += double_counting.scaled_counts(edges.weights[edges.weights > 0])
+            self._disclosures.conditions.append(graph_doubts.merged_pairs(edges, self.communities))
 
     def _community_problem(self, table: pb.Table, edges: Edges) -> Problem:
         listed = table.layout == "long" or graph_doubts.lists_only_what_occurred(table, edges)
@@ -198,7 +180,9 @@ class GraphClustering(Predicting):
         codes, weights = [column[known] for column in edges.codes], np.clip(edges.weights[known], loss.low, loss.high)
         fields = table.shape, loss, int(self.levels) if self.levels else None, self.directed_, symmetry_chosen
         if not zeros:
-            if self._may_omit_zeros(table, weights):
+            incomplete = len(weights) < pairs_among(table.shape[0], self.directed_)
+            distances = self.distance_scale is not None
+            if self.absent is None and incomplete and graph_doubts.may_omit_zeros(table, weights, distances):
                 self._disclosures.conditions.append(graph_doubts.ABSENT_AS_MISSING)
             return PairProblem(codes, weights, *fields)
         if loss.low != 0:
@@ -208,15 +192,6 @@ class GraphClustering(Predicting):
         self._disclosures.assumptions.append("The nodes were fixed in advance, and a pair that is not listed weighs 0.")
         problem = SparsePairProblem(codes, weights, *fields)
         return replace(problem, missing=np.sort(problem.number(*(column[~known] for column in edges.codes))))
-
-    def _may_omit_zeros(self, table: pb.Table, weights: Array) -> bool:
-        """Whether pairs may be listed because of their weights, as edges and near neighbours are."""
-        if self.absent is not None or len(weights) == pairs_among(table.shape[0], self.directed_):
-            return False
-        # An array's NaN says that a pair is missing, and so does a gap in a table of distances.
-        if table.layout == "wide" and (table.source is None or self.distance_scale is not None):
-            return False
-        return bool(np.mean(weights == 0) < _LISTED_ZEROS)
 
     def _within_scope(self, table: pb.Table) -> Array:
         tails, heads = table.codes

@@ -5,10 +5,12 @@ import numpy as np
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted
 
+from . import double_counting
+from .arrays import Array
 from .disclosures import Disclosures
-from .double_counting import undeclared_counts
 from .graph_input import Edges
 
+_LISTED_ZEROS = 0.05  # A list with this share of zeros does not leave them out. Fewer may be strays.
 _SAY_THE_DIRECTION = "give --directed or --undirected (directed=True or False)"
 
 GUESSED_DIRECTION = pb.Condition("whether the graph is directed was read off the data", _SAY_THE_DIRECTION, "directed")
@@ -20,11 +22,6 @@ SOME_BOTH_WAYS = pb.Condition(
     _SAY_THE_DIRECTION,
     "directed",
 )
-MIRRORED_ARCS = pb.Condition(
-    "the graph was taken as directed, but it is symmetric, so each pair may count twice",
-    "give --undirected (directed=False), or --repeats all (repeats='all') if the two ways are independent",
-    "directed",
-)
 NODES_OFF_THE_EDGES = pb.Condition(
     "the nodes were read off the edges, which omit isolated ones", "declare --nodes (nodes=)", "nodes"
 )
@@ -33,7 +30,43 @@ ABSENT_AS_MISSING = pb.Condition(
     "give --absent zero or --absent missing (absent=)",
     "absent",
 )
-COUNTED_WEIGHTS = undeclared_counts("a weight", "--weights ignore to count each edge once")
+COUNTED_WEIGHTS = double_counting.undeclared_counts("a weight", "--weights ignore to count each edge once")
+
+
+def mirrored_arcs(table: pb.Table, edges: Edges) -> list[pb.Condition]:
+    """The doubt about a directed graph that is symmetric."""
+    if not double_counting.is_mirrored(table.ids, edges.codes, edges.weights):
+        return []
+    doubt = "the graph was taken as directed, but it is symmetric, so each pair may count twice"
+    remedy = "give --undirected (directed=False), or --repeats all (repeats='all') if the two ways are independent"
+    return [pb.Condition(doubt, remedy, "directed")]
+
+
+def weights_as_counts(table: pb.Table, weights: Array, edges: Edges) -> list[pb.Condition]:
+    """The doubt about taking the `weights` of the table's rows for numbers of draws."""
+    tails, heads = table.codes
+    if (weights[tails != heads] > 1).any() and not double_counting.named_as_counts(table):
+        return [COUNTED_WEIGHTS]
+    return double_counting.scaled_counts(edges.weights[edges.weights > 0])
+
+
+def may_omit_zeros(table: pb.Table, weights: Array, distances: bool) -> bool:
+    """Whether pairs may be listed because of their weights, as edges and near neighbours are."""
+    # An array's NaN says that a pair is missing, and so does a gap in a matrix of distances.
+    if table.layout == "wide" and (table.source is None or distances):
+        return False
+    return bool(np.count_nonzero(weights == 0) < _LISTED_ZEROS * len(weights))
+
+
+def merging_matters(table: pb.Table, edges: Edges, communities: bool) -> bool:
+    """Whether the merged graph says something else than its listings."""
+    if not edges.repeats or edges.only_mirrored or edges.added:
+        return False
+    if table.values is not None or communities:
+        return True
+    # An edge is there however often it is listed, but a matrix also says where one is not.
+    is_matrix = table.layout != "long" and table.directed is None
+    return is_matrix and edges.both_ways
 
 
 def merged_pairs(edges: Edges, communities: bool) -> pb.Condition:
@@ -50,8 +83,10 @@ def merged_pairs(edges: Edges, communities: bool) -> pb.Condition:
 
 def lists_only_what_occurred(table: pb.Table, edges: Edges) -> bool:
     """Whether a labelled matrix has no isolated node, as a cross-tabulation of edges never has."""
+    if not table.labelled:
+        return False
     linked = np.concatenate([ends[edges.weights > 0] for ends in edges.codes])
-    return table.labelled and bool(np.bincount(linked, minlength=table.shape[0]).all())
+    return bool(np.bincount(linked, minlength=table.shape[0]).all())
 
 
 def describe_edges(disclosures: Disclosures, directed: bool, ignore_weights: bool = False) -> None:

@@ -28,7 +28,9 @@ def graph_table(X: Any, y: Any = None) -> pb.Table:
     elif hasattr(X, "tocoo") or _looks_square(X):
         table = inputs.matrix(X)
     elif (frame := pd.DataFrame(X)).shape[1] == 3:
+        name = frame.columns[2]
         table = inputs.listed(frame.iloc[:, :2], frame.iloc[:, 2])
+        table = replace(table, value_column=name if isinstance(name, str) else None)
     else:
         table = inputs.listed(X)
     if len(table.ids) != 2 or (table.layout != "long" and table.shape[0] != table.shape[1]):

@@ -68,7 +68,7 @@ def restore(estimator: Any, state: Mapping[str, Any]) -> Any:
         raise ValueError("its ids and assignments do not match")
     if conditions_of_format_1 is not None:
         format_1.upgrade(fitted, conditions_of_format_1)
-    fitted._state(fitted._provenance)
+    fitted._attach_provenance(fitted._provenance)
     return fitted
 
 

@@ -196,7 +196,7 @@ class RatingCoclustering(Predicting):
         folded = copy.copy(self)
         folded._ids, folded._predictor, folded._rated = recommending.folded_in(self, table, axis)
         folded._folded_in = True
-        folded._state(replace(self._provenance, conditions=(*self._provenance.conditions, FOLDED_IN)))
+        folded._attach_provenance(replace(self._provenance, conditions=(*self._provenance.conditions, FOLDED_IN)))
         return folded
 
     def recommend(self, ids: Any, n: int = 10, *, exclude_rated: bool = True) -> Any:
