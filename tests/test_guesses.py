@@ -120,6 +120,8 @@ def test_declared_draws_add_up_and_a_mirror_image_does_not():
     model = clone(COMMUNITIES).set_params(repeats="all")
     assert model.fit(pd.concat([EDGES, EDGES[:9], REVERSED[:5]])).certificate().n == len(EDGES) + 14
     assert model.fit(ADJACENCY).certificate().n == len(EDGES)
+    both_ways = pd.concat([EDGES.assign(count=1), REVERSED.assign(count=2)])
+    assert "--repeats all" in " ".join(clone(COMMUNITIES).fit(both_ways).notices_)
     with pytest.raises(pb.InputError, match="only communities"):
         clone(PAIRS).set_params(repeats="all").fit(pd.concat([EDGES, EDGES]).assign(weight=1))
 

@@ -18,12 +18,13 @@ def conditions(result):
     return " ".join(result.json.get("certificate", result.json)["conditions"])
 
 
-def test_a_guessed_column_is_not_silently_a_count(run):
+def test_a_column_is_not_silently_a_count(run):
     RATINGS.to_csv("rating.csv", index=False)
     RATINGS.rename(columns={"rating": "count"}).to_csv("count.csv", index=False)
     fit = "fit cooccurrence --clusters 1 --holdout 0.2 --json"
     assert "in rating, a value of w" in conditions(run(fit, "rating.csv"))
-    for declared in "rating.csv --value rating", "rating.csv --weights counts", "count.csv":
+    assert "--weights" in conditions(run(fit, "rating.csv", "--value", "rating"))
+    for declared in "rating.csv --weights counts", "count.csv":
         assert not conditions(run(f"{fit} {declared}"))
     once_each = run(f"{fit} rating.csv --ids user,item --value none")
     assert (conditions(once_each), once_each.json["n"], len(once_each.json["clusters"])) == ("", len(RATINGS), 2)

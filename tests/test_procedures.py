@@ -68,7 +68,28 @@ def test_a_refutation_shows_both_figures_and_its_replay_refutes_again():
     report = pb.validate_procedure(procedure, COIN, n=7, seed=3)
     assert "failed in 40 of 40 trials; trial 1 certified at most 0.125, where the true loss is 0.5" in str(report)
     again = eval(report.summaries["procedure"].replay, {"pb": pb, "procedure": procedure, "X": COIN})
-    assert again.cells == report.cells
+    assert again.cells[0].counterexample == report.cells[0].counterexample
+
+
+def failing_at(rate):
+    return lambda X, y, delta, rng: (0.1 if rng.random() < rate else 0.9, own_value)
+
+
+def test_a_suspicious_cell_gets_a_second_look():
+    def refutations(**options):
+        reports = (pb.validate_procedure(failing_at(0.17), COIN, n=1, seed=seed, **options) for seed in range(60))
+        return [report.cells[0].trials for report in reports if report.verdict == "refuted"]
+
+    # By the binomial tails, two looks refute this rate 82% of the time, and one look 37%.
+    assert set(refutations()) == {40, 200}
+    assert len(refutations()) / 60 == pytest.approx(0.82, abs=0.15)
+    assert len(refutations(trials=40)) / 60 == pytest.approx(0.37, abs=0.15)
+
+
+def test_a_procedure_that_uses_all_of_delta_is_spared_and_its_failures_show():
+    reports = [pb.validate_procedure(failing_at(0.05), COIN, n=1, seed=seed) for seed in range(100)]
+    assert {report.verdict for report in reports} == {"consistent"}
+    assert all(f"{each.cells[0].violations} of {each.cells[0].trials}, on data" in str(each) for each in reports)
 
 
 def test_a_false_lower_bound_is_refuted():
@@ -91,7 +112,11 @@ def raising_now_and_then(X, y, delta):
     ("procedure", "words"),
     [
         (conditional, "conditional certificate, which is no pass: it was guessed"),
-        (lambda X, y, delta: (0.9 + 0 / int(X[:3].sum()), own_value), "ZeroDivisionError"),
+        (
+            lambda X, y, delta: (0.9 + 0 / int(X[:3].sum()), own_value),
+            r"ZeroDivisionError.* \(line \d+ of test_procedures.py\); y is None",
+        ),
+        (lambda X, y, delta: (0.9, X), r"not \(float, ndarray\)"),
         (lambda X, y, delta: sys.exit(0), "SystemExit"),
         (lambda X, y, delta: (math.nan, own_value), "certified NaN"),
         (lambda X, y, delta: (1.0, own_value), "vacuous everywhere"),
@@ -215,8 +240,10 @@ def test_the_command_resumes_replays_and_notices_an_edit(tmp_path):
     (summary,) = json.loads(resumed.stdout)["summaries"]
     assert summary["counterexample"] in run(summary["replay"].removeprefix("pacbayes ") + " --jobs 2").stdout
     assert "true loss is 0.5" in (tmp_path / "results/report.html").read_text(encoding="utf-8")
-    (tmp_path / "my work/mine.py").write_text(FILE.replace("return UPPER", "return 0.75"))
+    (tmp_path / "my work/beside.py").write_text("UPPER = 0.625")
     assert run(line).returncode == 0
+    (tmp_path / "my work/mine.py").write_text(FILE.replace("return UPPER", "return 0.25"))
+    assert run(line).returncode == 3
 
 
 def test_a_rerun_keeps_nothing_of_other_data_or_another_closure(tmp_path):
@@ -256,6 +283,7 @@ def test_bad_arguments_are_named(arguments, options, cause):
         ("def procedure(", "--procedure p.py", "SyntaxError"),
         ("raise SystemExit(3)", "--procedure p.py", "SystemExit"),
         ("", "kl --procedure p.py", "not both"),
+        ("", "p.py", "after --procedure"),
         ("", "kl --n 5", "go with --procedure"),
     ],
 )

@@ -33,7 +33,7 @@ _DATA = ("X", "y", "groups")
 @click.option(
     "--trials",
     type=int,
-    help="Trials in each cell, or fewer if costly.  [default: 400; for a procedure 40]",
+    help="Trials in each sampled cell; costly scenarios run fewer.  [default: 400; for a procedure 40 to 200]",
 )
 @click.option("--seed", type=int, help="One seed gives one result.  [default: 0]")
 @options.workers
@@ -80,6 +80,8 @@ def _validate_bounds(names: tuple[str, ...], settings: dict[str, Any]) -> "pb.Re
 
     if "n" in settings or "sampling" in settings:
         raise InputError("--n and --sampling go with --procedure; a bound's scenarios have their own")
+    if files := [name for name in names if name.endswith(".py")]:
+        raise InputError(f"{files[0]} is a file; give it after --procedure, or after --plugin if it has bounds")
     registry = default_registry()
     broken = [file for file in registry.files if any(f"plugin {file} " in problem for problem in registry.problems)]
     if broken and not names:  # Otherwise the other bounds would pass in its name.

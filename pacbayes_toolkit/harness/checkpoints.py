@@ -4,7 +4,8 @@ import hashlib
 import inspect
 import json
 import secrets
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -63,15 +64,24 @@ def _fingerprint(item: Any) -> str:
 
 
 def fingerprint_of_call(function: Callable[..., object], data: object) -> str:
-    """What changes with the function's file, with the values that it closes over, or with `data`."""
+    """What changes with the function's file and the modules beside it, the values that it closes over, or `data`."""
     try:
         inner = inspect.unwrap(getattr(function, "func", function))
-        file = Path(inspect.getfile(inner if inspect.isroutine(inner) else type(inner)))
+        file = Path(inspect.getfile(inner if inspect.isroutine(inner) else type(inner))).resolve()
         # A function that has no file, as in a notebook, is pickled with its code.
-        source = file.read_bytes() if file.is_file() else b""
-        return str(joblib.hash([source, cloudpickle.dumps(function), data]))
+        files = sorted({file, *_users_modules_under(file.parent)}) if file.is_file() else []
+        return str(joblib.hash([[each.read_bytes() for each in files], cloudpickle.dumps(function), data]))
     except Exception:  # As above.
         return secrets.token_hex()
+
+
+def _users_modules_under(folder: Path) -> Iterator[Path]:
+    """The files of the imported modules in `folder`, but not those of an environment or a toolkit that lies there."""
+    for name, module in sys.modules.copy().items():
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        installed = file.is_relative_to(sys.prefix) or name.startswith("pacbayes")
+        if file.is_relative_to(folder) and not installed:
+            yield file
 
 
 @cache

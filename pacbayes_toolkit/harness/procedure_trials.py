@@ -6,17 +6,19 @@ import math
 import numbers
 import random
 import sys
+import traceback
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..certificate import Certificate, rounded_down, rounded_up
 from ..checks import Array
-from ..errors import InputError
+from ..errors import InputError, describe_exception
 from ..evidence import Sampling
 from .populations import Population
 from .tally import TOLERANCE, Tally
@@ -61,6 +63,11 @@ class Trials:
     delta: float
     seed: int
 
+    @property
+    def case(self) -> dict[str, int | str]:
+        """The settings that a report shows beside the law."""
+        return {"n": self.n} if self.sampling is None else {"n": self.n, "sampling": self.sampling.names[0]}
+
     def run(self, trials: range) -> Tally:
         """The tally of these trials. Each has its own seed, so they give one result however they are divided."""
         tally, population = Tally(n=self.n), self.population()
@@ -75,7 +82,8 @@ class Trials:
             except _NoPass as fault:
                 tally.fail("the procedure", str(fault))
             except (Exception, SystemExit) as error:
-                tally.fail("the procedure", error)
+                no_labels = "; y is None, as the data have no labels" if population.y is None else ""
+                tally.fail("the procedure", f"raised {describe_exception(error)}{_place_of(error)}{no_labels}")
         return tally
 
     def _certified(self, population: Population, rng: np.random.Generator) -> tuple[Certificate | float, Loss]:
@@ -93,7 +101,17 @@ class Trials:
         match result:
             case (Certificate() | numbers.Real() as certificate, loss) if callable(loss):
                 return certificate if isinstance(certificate, Certificate) else float(certificate), loss
-        raise _NoPass(f"{_FORM}, not {result!r:.80}")
+        parts = result if isinstance(result, tuple) else (result,)
+        raise _NoPass(f"{_FORM}, not ({', '.join(type(part).__name__ for part in parts)})")
+
+
+def _place_of(error: BaseException) -> str:
+    """The last line of the procedure's own file that the error passed through."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
+    if not frames:
+        return ""
+    last = [frame for frame in frames if frame.filename == frames[0].filename][-1]
+    return f" (line {last.lineno} of {Path(last.filename).name})"
 
 
 @contextlib.contextmanager

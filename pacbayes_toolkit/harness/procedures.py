@@ -3,11 +3,10 @@
 import logging
 import os
 import shlex
-from collections.abc import Iterable, Sequence
-from functools import partial, reduce
-from operator import add
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,22 +16,20 @@ from ..errors import InputError, unknown_name
 from ..evidence import Sampling
 from ..files import make_folder
 from ..limits import MAX_ROWS, MAX_TRIALS, check_limit
-from ..parallel import run_tasks
-from ..progress import tracked
 from ..scripts import scripts
-from ..text import counted
 from . import checkpoints
 from .populations import Laws, Population, hostile_laws, laws_from, users_population
+from .procedure_runner import Runner
 from .procedure_trials import Procedure, Trials, optional_arguments
 from .report import Report
 from .tally import Tally
-from .verdicts import USUAL_DELTA, Cell, cells_of, summarise
+from .verdicts import USUAL_DELTA, Cell, Summary, cells_of, summarise
 
-DEFAULT_TRIALS = 40
+FIRST_TRIALS = 40  # Enough for the usual leaks, which fail most of the time, in under a minute.
+SECOND_TRIALS = 200
+_SUSPICIOUS = 2.4  # In units of δ. A procedure that uses all of δ = 0.05 fails this often in one cell of twenty.
 USUAL_N = 200
 _TABLE_FOR_EACH_DRAW = 4  # By default a sample is at most a quarter of the user's table.
-_SHORTEST_PIECE = 5  # Trials that a worker runs, and a rerun keeps, together.
-_MOST_PIECES = 200
 
 _log = logging.getLogger("pacbayes_toolkit")
 
@@ -47,7 +44,7 @@ def validate_procedure(
     sampling: Sampling | str | None = None,
     scenarios: str | Iterable[str] | None = None,
     deltas: float | Sequence[float] = (USUAL_DELTA,),
-    trials: int = DEFAULT_TRIALS,
+    trials: int | None = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -67,6 +64,7 @@ def validate_procedure(
       group, and a procedure that takes `groups` is told them.
     - `sampling`: "iid", "without-replacement", or "fixed-positions", which draws one row from each group. By default
       it is i.i.d., unless the certificate rules that out.
+    - `trials`: by default 40 on each law, and 200 where those fail suspiciously often but refute nothing.
 
     The other arguments, and the report, are those of `validate`.
 
@@ -78,28 +76,28 @@ def validate_procedure(
     'refuted'
     """
     arguments = optional_arguments(procedure, grouped=groups is not None)
-    trials, seed = checks.whole_number("trials", trials), checks.whole_number("seed", seed, least=0)
-    check_limit(trials, MAX_TRIALS, "trials", "use fewer")
+    seed = checks.whole_number("seed", seed, least=0)
+    first_trials = FIRST_TRIALS if trials is None else checks.whole_number("trials", trials)
+    check_limit(first_trials, MAX_TRIALS, "trials", "use fewer")
     if X is None and (y is not None or groups is not None):
         raise InputError("y and groups describe the rows of X; give X too")
     table = None if X is None else users_population(X, y, groups)
     scheme = _scheme(sampling)
     n = _sample_size(n, scheme, table)
     laws = _chosen(hostile_laws(n, seed) if table is None else laws_from(table, seed), scenarios)
-    cells_to_run = [
-        Trials(procedure, arguments, name, population, n, scheme, delta, seed)
-        for name, population in laws.items()
+    planned = [
+        Trials(procedure, arguments, law, population, n, scheme, delta, seed)
+        for law, population in laws.items()
         for delta in _levels(deltas)
     ]
     store = None if out is None else checkpoints.Checkpoints(make_folder(out) / "cells")
-    tallies = _tallies(cells_to_run, trials, table, store, jobs, scheduler, progress)
+    data = None if table is None else (table.X, table.y, table.groups)
+    subject = "" if store is None else checkpoints.fingerprint_of_call(procedure, data)
+    runner = Runner(jobs, scheduler, progress, store, subject)
     name = getattr(getattr(procedure, "func", procedure), "__name__", type(procedure).__name__)
-    case = {"n": n} | ({} if scheme is None else {"sampling": scheme.names[0]})
-    entries = [(name, each.law, case, each.delta, tally) for each, tally in zip(cells_to_run, tallies, strict=True)]
-    cells = cells_of(entries)
-    worst_first = sorted(cells, key=lambda cell: -cell.delta_used)
-    summary = summarise(name, "loss", worst_first, partial(_replay, procedure, table, trials, seed))
-    report = Report(summaries={name: summary}, cells=cells, seed=seed, trials=trials, subject="procedure")
+    cells = _cells(name, planned, runner, first_trials, look_again=trials is None)
+    summary = _summary(name, cells, partial(_replay, procedure, table, seed))
+    report = Report(summaries={name: summary}, cells=cells, seed=seed, trials=first_trials, subject="procedure")
     if out is not None:
         report.write(out)
     return report
@@ -145,46 +143,39 @@ def _levels(deltas: float | Sequence[float]) -> list[float]:
     return list(dict.fromkeys(levels))
 
 
-def _tallies(
-    cells: Sequence[Trials],
-    trials: int,
-    table: Population | None,
-    store: checkpoints.Checkpoints | None,
-    jobs: int,
-    scheduler: str | None,
-    progress: bool,
-) -> list[Tally]:
-    """A tally for each cell, from pieces that are run or that an earlier run left in `store`."""
-    step = max(_SHORTEST_PIECE, -(-trials // _MOST_PIECES))
-    runs = [range(first, min(first + step, trials)) for first in range(0, trials, step)]
-    pieces = [(cell, run) for cell in cells for run in runs]
-    files = [] if store is None else _files(store, pieces, table)
-    finished = {position: kept[0] for position, file in enumerate(files) if (kept := checkpoints.read(file))}
-    if finished:
-        _log.info(f"Keeping {counted(sum(tally.trials for tally in finished.values()), 'finished trial')}.")
-    pending = [position for position in range(len(pieces)) if position not in finished]
-    calls = [partial(Trials.run, *pieces[position]) for position in pending]
-    for number, tally in tracked(run_tasks(calls, jobs=jobs, scheduler=scheduler), len(calls), "Validating", progress):
-        finished[pending[number]] = tally
-        if files:
-            checkpoints.write(files[pending[number]], [tally])
-    # Added in their order, not as they finished, so that the result does not depend on the workers.
-    in_order = [finished[position] for position in range(len(pieces))]
-    return [reduce(add, in_order[first : first + len(runs)]) for first in range(0, len(pieces), len(runs))]
+def _cells(name: str, planned: list[Trials], runner: Runner, trials: int, look_again: bool) -> tuple[Cell, ...]:
+    """Each of the two looks gets half of the risk of a false refutation."""
+
+    def judged(tallies: list[Tally]) -> tuple[Cell, ...]:
+        entries = [(name, each.law, each.case, each.delta, tally) for each, tally in zip(planned, tallies, strict=True)]
+        return cells_of(entries, looks=2 if look_again else 1)
+
+    tallies = runner.tallies(planned, range(trials))
+    cells = judged(tallies)
+    if not look_again or any(cell.verdict == "refuted" or cell.error for cell in cells):
+        return cells
+    suspects = [position for position, cell in enumerate(cells) if cell.delta_used >= _SUSPICIOUS]
+    further = runner.tallies([planned[position] for position in suspects], range(trials, SECOND_TRIALS))
+    for position, tally in zip(suspects, further, strict=True):
+        tallies[position] += tally
+    return judged(tallies)
 
 
-def _files(
-    store: checkpoints.Checkpoints, pieces: Sequence[tuple[Trials, range]], table: Population | None
-) -> list[Path]:
-    data = None if table is None else (table.X, table.y, table.groups)
-    subject = checkpoints.fingerprint_of_call(pieces[0][0].procedure, data)
-    keys = [(cell.law, cell.n, cell.sampling, cell.delta, cell.seed, run) for cell, run in pieces]
-    return [store.file_named(subject, *key) for key in keys]
+def _summary(name: str, cells: Sequence[Cell], replay: Callable[[Cell], str]) -> Summary:
+    """With so few trials, a near miss must show."""
+    worst_first = sorted(cells, key=lambda cell: -cell.delta_used)
+    summary, worst = summarise(name, "loss", worst_first, replay), worst_first[0]
+    if summary.verdict == "inconclusive":
+        return summary
+    if summary.verdict == "refuted":
+        return replace(summary, delta_used=worst.delta_used)
+    failures = f"the most failures were {worst.violations:,} of {worst.trials:,}, on {worst.scenario}"
+    return replace(summary, delta_used=worst.delta_used, reason=f"{summary.reason}; {failures}")
 
 
-def _replay(procedure: Procedure, table: Population | None, trials: int, seed: int, cell: Cell) -> str:
+def _replay(procedure: Procedure, table: Population | None, seed: int, cell: Cell) -> str:
     """A command if the procedure came from a file, and otherwise a call."""
-    settings = {**cell.case, "trials": trials, "seed": seed}
+    settings = {**cell.case, "trials": cell.trials, "seed": seed}
     for script in scripts().values():
         if getattr(script, "procedure", None) is procedure:
             flags = {"procedure": os.path.relpath(str(script.__file__)), "scenario": cell.scenario, "delta": cell.delta}

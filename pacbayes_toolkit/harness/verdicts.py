@@ -68,10 +68,13 @@ class Summary:
     replay: str | None
 
 
-def cells_of(entries: Sequence[tuple[str, str, Mapping[str, Any], float, Tally]]) -> tuple[Cell, ...]:
-    """The cells of a campaign, without those in which the bound refused all the evidence."""
+def cells_of(entries: Sequence[tuple[str, str, Mapping[str, Any], float, Tally]], looks: int = 1) -> tuple[Cell, ...]:
+    """The cells of a campaign, without those in which the bound refused all the evidence.
+
+    `looks` is how often the campaign may judge its cells, each time with more trials.
+    """
     kept = [entry for entry in entries if entry[-1].judged or entry[-1].error]
-    level = FALSE_REFUTATION / max(1, sum(tally.rate is None for *_, tally in kept))
+    level = FALSE_REFUTATION / looks / max(1, sum(tally.rate is None for *_, tally in kept))
     return tuple(_cell(*entry, level) for entry in kept)
 
 

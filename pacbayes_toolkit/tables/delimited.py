@@ -112,7 +112,6 @@ def _long(dialect: Dialect, roles: Roles, wishes: Wishes, values: Values, notes:
         "columns": tuple(columns.names[at] for at in id_columns) or ("row",),
         "value_column": None if value_column is None else columns.names[value_column],
         "lines": np.concatenate(lines),
-        "value_guessed": value_column is not None and wishes.value is None,
         "conditions": () if id_columns else _doubts_about_bare_values(dialect, roles, wishes),
     }
 

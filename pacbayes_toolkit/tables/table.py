@@ -25,9 +25,8 @@ class Table:
       sparse matrix or a graph. The last two declare their ids, so an id need not occur in any row.
     - `directed` is set if the source says whether its pairs are ordered.
     - `notes` says what was read and skipped, and `lines` where in `source` each row stood.
-    - `labelled` is set if a matrix names its ids, which may then be just those that occurred. `value_guessed` is set
-      if the reader chose the value column, which may then hold something else than a model takes it for.
-    - `conditions` are the reader's other doubts. A model must pass them on in the `Provenance` of its evidence.
+    - `labelled` is set if a matrix names its ids, which may then be just those that occurred.
+    - `conditions` are the reader's doubts. A model must pass them on in the `Provenance` of its evidence.
     """
 
     ids: tuple[Array, ...]
@@ -41,7 +40,6 @@ class Table:
     lines: Array | None = None
     notes: tuple[str, ...] = ()
     labelled: bool = False
-    value_guessed: bool = False
     conditions: tuple[Condition, ...] = ()
 
     def __post_init__(self) -> None:

@@ -29,7 +29,8 @@ class DensityCoclustering(Predicting):
       and labels that all occur as in a cross-tabulation, declare nothing: they are open with a hold-out, and make the
       certificate conditional without one.
     - `weights`: "counts" declares that each unit of a value is one independent observation. Without it, counts that
-      are symmetric, share a factor, hold totals or come from a guessed column make the certificate conditional.
+      are symmetric, share a factor or hold totals make the certificate conditional. So does a file's column whose name
+      does not say that it counts.
 
     After `fit` it also has `multi_information_`, in nats.
     """
@@ -65,10 +66,14 @@ class DensityCoclustering(Predicting):
         if table.values is not None:
             self._disclosures.assumptions.append("A value of w counts as w observations.")
         totals = double_counting.totals_among(table.ids, codes, counts)
+        if self.weights == "ignore":
+            raise pb.InputError(
+                "only a graph's weights can be ignored; give --ids and --value none to count each row once"
+            )
         if inputs.one_of("weights", self.weights, (None, "counts")) == "counts":
             return
         conditions = self._disclosures.conditions
-        if table.value_guessed and not double_counting.named_as_counts(table) and (counts_of(table) != 1).any():
+        if table.value_column and not double_counting.named_as_counts(table) and (counts_of(table) != 1).any():
             what = f"in {table.value_column:.40}, a value"
             conditions.append(double_counting.undeclared_counts(what, "--ids and --value none to count each row once"))
         conditions += totals
@@ -86,7 +91,7 @@ class DensityCoclustering(Predicting):
         if not self._share:
             self._disclosures.doubt(
                 "the ids were read off the data, which show none that did not occur",
-                "give --alphabet closed (alphabet='closed') if there can be no others, or else --holdout",
+                "give --alphabet closed (alphabet='closed') if there can be no others, or else --holdout 0.2",
                 "alphabet",
             )
         return self._share > 0

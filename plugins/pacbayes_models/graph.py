@@ -75,6 +75,8 @@ class GraphClustering(Predicting):
         edges = self._edges(table, weights)
         self._disclose_edges(table, edges)
         if self.communities:
+            if (edges.weights % 1 > 0).any() and not (weights % 1 > 0).any():
+                self._notify("Averaging made fractions of whole weights; to keep them, give --repeats all.")
             if self.weights != "counts":
                 self._disclosures.conditions += graph_doubts.weights_as_counts(table, weights, edges)
             problem: Problem = self._community_problem(table, edges)

@@ -75,9 +75,11 @@ def merged_pairs(edges: Edges, communities: bool) -> pb.Condition:
         f"{counted(edges.repeats, 'repeated or mirrored listing')} had to be merged, so it is about the merged graph, "
         "not its listed rows"
     )
-    remedy = "give --directed if the two ways differ, or --repeats mean (repeats='mean') if you mean the merged graph"
+    remedy = "give --repeats mean (repeats='mean') if you mean the merged graph"
     if communities:
         remedy += ", or --repeats all if each listing is an independent draw"
+    if edges.both_ways:
+        remedy += ", or --directed if the two ways differ"
     return pb.Condition(doubt, remedy, "repeats")
 
 
