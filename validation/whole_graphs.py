@@ -125,6 +125,13 @@ def skewed_edges():
     return {"X": ends[ends[:, 0] != ends[:, 1]], "n": 1000}
 
 
+def rare_nodes():
+    """Most nodes have an edge or two, so that a fit can memorise them."""
+    rate = 1 / np.arange(1, 1001)
+    ends = np.random.default_rng(0).choice(1000, (30_000, 2), p=rate / rate.sum())
+    return {"X": ends[ends[:, 0] != ends[:, 1]], "n": 3000}
+
+
 def log_loss(model, certificate):
     """On what the certificate says: in either order if the graph is undirected, and without loops if it says so."""
 
@@ -222,7 +229,9 @@ SCENARIOS = (
     scenario("communities: loops, undeclared", communities, drawn_arcs, "--weights", form=count_matrix, directed=True),
     scenario("communities: repeated draws", communities, skewed_edges, **DRAWS),
     scenario("communities: repeated draws, undeclared", communities, skewed_edges, "--repeats", **DECLARED),
-    scenario("communities: an open alphabet", communities, skewed_edges, holdout=0.3, **DRAWS | {"nodes": None}),
+    scenario(
+        "communities: an open alphabet", communities, rare_nodes, holdout=0.3, **DRAWS | OVERFIT | {"nodes": None}
+    ),
     scenario("communities: no list of nodes", communities, skewed_edges, "--nodes", **DRAWS | {"nodes": None}),
     scenario("communities: weights of 100", communities_by_command, uniform_edges, "--weights", third_column=hundreds),
     scenario("communities: times", communities_by_command, uniform_edges, "--value none", third_column=times),

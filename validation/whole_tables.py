@@ -123,6 +123,10 @@ def matrix_of(X, ids=20):
     return np.bincount(X[:, 0] * ids + X[:, 1], minlength=ids**2).reshape(ids, ids)
 
 
+def large_matrix(X):
+    return matrix_of(X, ids=300)
+
+
 def crosstab(X):
     return pd.crosstab(pd.Series(X[:, 0], name="a"), pd.Series(X[:, 1], name="b"))
 
@@ -207,7 +211,7 @@ SCENARIOS = (
     ),
     scenario("ratings: sorted rows", ratings, bad_between_the_ranks, scale=(0, 1), repeats="all", holdout=0.004),
     scenario("counts", density, short_tail),
-    scenario("counts: a hold-out", density, short_tail, holdout=0.3),
+    scenario("counts: a hold-out", density, zipf_events, table=large_matrix, holdout=0.3),
     scenario("counts: a mixture", density, short_tail, members=3),
     scenario("counts: by validation", density, short_tail, n_clusters=3, beta=None, select="validation"),
     scenario("counts: stopped early", density, short_tail, max_iter=2, tol=0.5, random_state=None),
@@ -215,7 +219,7 @@ SCENARIOS = (
     scenario("counts: a cross-tabulation", density, zipf_events, "--alphabet", table=crosstab, n_clusters=1),
     scenario("counts: a cross-tabulation, held out", density, zipf_events, table=crosstab, n_clusters=1, holdout=0.3),
     scenario("counts: a closed alphabet", density, few_ids, table=crosstab, n_clusters=1, alphabet="closed"),
-    scenario("counts: an open alphabet", density, short_tail, alphabet="open", holdout=0.3),
+    scenario("counts: an open alphabet", density, zipf_events, table=large_matrix, alphabet="open", holdout=0.3),
     scenario("counts: symmetric", word_pairs, documents, "symmetric"),
     scenario("counts: scaled up", density, short_tail, "multiple of 100", table=lambda X: 100 * matrix_of(X)),
     scenario("counts: unnamed totals", density, short_tail, "totals", table=with_totals),
