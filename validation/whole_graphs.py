@@ -118,18 +118,20 @@ def uniform_edges():
     return {"X": pairs(NODES, ordered=False), "n": 200, "sampling": "without-replacement"}
 
 
+def zipf_edges(nodes, exponent, n):
+    rate = 1 / np.arange(1, nodes + 1) ** exponent
+    ends = np.random.default_rng(0).choice(nodes, (30_000, 2), p=rate / rate.sum())
+    return {"X": ends[ends[:, 0] != ends[:, 1]], "n": n}
+
+
 def skewed_edges():
     """Few pairs come up often, and some nodes in no sample."""
-    rate = 1 / np.arange(1, NODES + 1) ** 2
-    ends = np.random.default_rng(0).choice(NODES, (30_000, 2), p=rate / rate.sum())
-    return {"X": ends[ends[:, 0] != ends[:, 1]], "n": 1000}
+    return zipf_edges(NODES, exponent=2, n=1000)
 
 
 def rare_nodes():
     """Most nodes have an edge or two, so that a fit can memorise them."""
-    rate = 1 / np.arange(1, 1001)
-    ends = np.random.default_rng(0).choice(1000, (30_000, 2), p=rate / rate.sum())
-    return {"X": ends[ends[:, 0] != ends[:, 1]], "n": 3000}
+    return zipf_edges(1000, exponent=1, n=3000)
 
 
 def log_loss(model, certificate):
@@ -199,7 +201,7 @@ SCENARIOS = (
     scenario("graph: arcs", weights, fair_arcs, directed=True, **OVERFIT),
     scenario("graph: arcs, undeclared", weights, fair_arcs, "--directed"),
     scenario(
-        "graph: a list of arcs, undeclared", weights, fair_arcs, "--directed", form=only_the_arcs, nodes=range(40)
+        "graph: a list of arcs, undeclared", weights, fair_arcs, "--directed", form=only_the_arcs, nodes=range(NODES)
     ),
     scenario("graph: arcs, declared undirected", weights, fair_arcs, "--repeats mean", directed=False),
     scenario(

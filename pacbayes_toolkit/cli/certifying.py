@@ -113,15 +113,11 @@ def bound(name: str, delta: float, options: dict[str, Any], as_json: bool, **fla
         try:
             _show(pb.certify(evidence, theorem, delta), as_json)
         except InputError as error:
-            needed = [
-                flag_name(field) for field, wanted in _init_fields(theorem.accepts).items() if wanted and field in flags
-            ]
-            hint = (
-                ""
-                if isinstance(evidence, theorem.accepts)
-                else f". For {name}, give {' '.join(needed) or '--evidence'}"
-            )
-            raise InputError(f"{error}{hint}") from None
+            if isinstance(evidence, theorem.accepts):
+                raise
+            fields = _init_fields(theorem.accepts)
+            needed = [flag_name(field) for field, required in fields.items() if required and field in flags]
+            raise InputError(f"{error}. For {name}, give {' '.join(needed) or '--evidence'}") from None
 
 
 @click.command()

@@ -1,7 +1,6 @@
 """A campaign: each bound on every scenario that yields its evidence."""
 
 import logging
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
@@ -20,7 +19,7 @@ from ..progress import tracked
 from ..registry import default_registry
 from ..scenario import Scenario
 from ..text import counted
-from . import checkpoints
+from . import checkpoints, replays
 from .exact import ExactScenario, search
 from .report import Report
 from .sampling import pieces, sample
@@ -87,11 +86,9 @@ def _replay(bound: Bound, trials: int, seed: int, cell: Cell) -> str:
     registry = default_registry()
     settings = {} if cell.method == "exact" else {"trials": trials, "seed": seed}
     if registry.files and registry.bounds().get(bound.name) is bound and cell.scenario in registry.scenarios():
-        words = ["pacbayes", "validate", bound.name, *(word for file in registry.files for word in ("--plugin", file))]
-        flags = {"scenario": cell.scenario, "delta": cell.delta} | settings
-        return shlex.join(words + [word for name, value in flags.items() for word in (f"--{name}", str(value))])
-    extra = "".join(f", {name}={value}" for name, value in settings.items())
-    return f"pb.validate(bound, scenarios={cell.scenario!r}, deltas=[{cell.delta}]{extra})"
+        plugins = [word for file in registry.files for word in ("--plugin", file)]
+        return replays.as_command([bound.name, *plugins], cell, settings)
+    return replays.as_call("validate", ["bound"], cell, settings)
 
 
 def _resolved(wanted: Any, find: Any, kind: str) -> list[Any]:

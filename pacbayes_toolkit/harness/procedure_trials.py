@@ -21,7 +21,7 @@ from ..checks import Array
 from ..errors import InputError, describe_exception
 from ..evidence import Sampling
 from .populations import Population
-from .tally import TOLERANCE, Tally
+from .tally import Tally, allowance_at
 
 Loss = Callable[[Any, Any], Any]
 Procedure = Callable[..., tuple[Certificate | float, Loss]]
@@ -158,7 +158,7 @@ def _record(tally: Tally, trial: int, certificate: Certificate | float, losses: 
         tally.informative |= upper < max(1.0, float(losses.max()))  # A bare number declares no range.
     tally.judged += 1
     tally.slack += math.inf if upper == math.inf else upper - truth
-    allowance = TOLERANCE * min(max(abs(truth), 1), 1e300)
+    allowance = allowance_at(truth)
     if truth > upper + allowance:
         claim = f"at most {rounded_up(upper)}"
     elif lower is not None and truth < lower - allowance:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,7 +16,7 @@ from ..evidence import Sampling
 from ..files import make_folder
 from ..limits import MAX_ROWS, MAX_TRIALS, check_limit
 from ..scripts import scripts
-from . import checkpoints
+from . import checkpoints, replays
 from .populations import Laws, Population, hostile_laws, laws_from, users_population
 from .procedure_runner import Runner
 from .procedure_trials import Procedure, Trials, optional_arguments
@@ -164,7 +163,8 @@ def _cells(name: str, planned: list[Trials], runner: Runner, trials: int, look_a
 def _summary(name: str, cells: Sequence[Cell], replay: Callable[[Cell], str]) -> Summary:
     """With so few trials, a near miss must show."""
     worst_first = sorted(cells, key=lambda cell: -cell.delta_used)
-    summary, worst = summarise(name, "loss", worst_first, replay), worst_first[0]
+    worst = worst_first[0]
+    summary = summarise(name, "loss", worst_first, replay)
     if summary.verdict == "inconclusive":
         return summary
     if summary.verdict == "refuted":
@@ -178,14 +178,10 @@ def _replay(procedure: Procedure, table: Population | None, seed: int, cell: Cel
     settings = {**cell.case, "trials": cell.trials, "seed": seed}
     for script in scripts().values():
         if getattr(script, "procedure", None) is procedure:
-            flags = {"procedure": os.path.relpath(str(script.__file__)), "scenario": cell.scenario, "delta": cell.delta}
-            words = (word for name, value in (flags | settings).items() for word in (f"--{name}", str(value)))
-            return shlex.join(["pacbayes", "validate", *words])
+            return replays.as_command(["--procedure", os.path.relpath(str(script.__file__))], cell, settings)
     arguments = ["procedure"]
     if table is not None:
         arguments.append("X" if table.y is None else "X, y")
     if table is not None and table.groups is not None:
         arguments.append("groups=groups")
-    keywords = {"scenarios": cell.scenario, "deltas": [cell.delta]} | settings
-    arguments += [f"{name}={value!r}" for name, value in keywords.items()]
-    return f"pb.validate_procedure({', '.join(arguments)})"
+    return replays.as_call("validate_procedure", arguments, cell, settings)

@@ -41,6 +41,11 @@ class Tally:
         self.error = self.error or f"{culprit} {cause}"
 
 
+def allowance_at(truth: Numbers) -> Array:
+    """`TOLERANCE`, which is relative for a truth beyond 1, and stays finite for an infinite one."""
+    return np.asarray(TOLERANCE * np.clip(np.abs(truth), 1, 1e300))
+
+
 def judge(bound: Bound, evidence: Evidence, claim: Claim, truth: Numbers, tally: Tally) -> tuple[Array, Array]:
     """Whether each claim is violated, and its slack: a row for each law in `truth`, a column for each predictor."""
     quantity = quantity_of(bound)
@@ -56,6 +61,6 @@ def judge(bound: Bound, evidence: Evidence, claim: Claim, truth: Numbers, tally:
     tally.informative |= bool((claim.upper[claim.covered] < evidence.trivial(quantity)).any())
     with np.errstate(invalid="ignore"):
         slack = np.where(np.isposinf(claim.upper), np.inf, claim.upper - value)
-        allowance = TOLERANCE * np.clip(np.abs(value), 1, 1e300)
+        allowance = allowance_at(value)
         violated = ((slack < -allowance) | (lower - value > allowance)).any(axis=-1)
     return violated & claim.covered, np.where(claim.covered, slack.min(axis=-1), np.nan)

@@ -54,8 +54,9 @@ class DensityCoclustering(Predicting):
         codes, sums, rows = inputs.summed_rows(table, weights)
         if table.values is not None and len(rows) < len(table):
             self._notify(f"Added the counts of {counted(len(table) - len(rows), 'row')} to others with the same ids.")
-        codes = [column[sums > 0] for column in codes]
-        counts = sums[sums > 0]
+        occurred = sums > 0
+        codes = [column[occurred] for column in codes]
+        counts = sums[occurred]
         self._check_counts(table, codes, counts)
         for_bound = self._select == "bound" and not self._share
         problem = DensityProblem(codes, counts, table.shape, self._alphabet_is_open(table, codes), for_bound)

@@ -84,7 +84,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         """Fit `problem`, whose first `axes` axes have an assignment each."""
         self._disclosures.conditions += table.conditions
         sample = fingerprint(table.ids, *problem.sampled()) if self._share else 0
-        rng, held = np.random.default_rng([self._seed, 0, sample]), None
+        rng = np.random.default_rng([self._seed, 0, sample])
+        held = None
         clusters, beta = self._asked_clusters(table.shape[:axes], len(table.shape) // axes), self._asked_beta()
         stop = Stop(whole_number("max_iter", self.max_iter), float(finite("tol", self.tol, 0)))
         fitter = Fitter(self._seed, stop, self.n_jobs or 1, self.scheduler, self.verbose)

@@ -75,10 +75,7 @@ class GraphClustering(Predicting):
         edges = self._edges(table, weights)
         self._disclose_edges(table, edges)
         if self.communities:
-            if (edges.weights % 1 > 0).any() and not (weights % 1 > 0).any():
-                self._notify("Averaging made fractions of whole weights; to keep them, give --repeats all.")
-            if self.weights != "counts":
-                self._disclosures.conditions += graph_doubts.weights_as_counts(table, weights, edges)
+            self._disclose_counts(table, weights, edges)
             problem: Problem = self._community_problem(table, edges)
             graph_doubts.describe_edges(self._disclosures, self.directed_, self.weights == "ignore")
         else:
@@ -144,6 +141,14 @@ class GraphClustering(Predicting):
             self._disclosures.scope.append("with repeated pairs merged")
         else:
             self._disclosures.conditions.append(graph_doubts.merged_pairs(edges, self.communities))
+
+    def _disclose_counts(self, table: pb.Table, weights: Array, edges: Edges) -> None:
+        listed_fractions = (weights % 1 > 0).any()
+        merged_fractions = (edges.weights % 1 > 0).any()
+        if merged_fractions and not listed_fractions:
+            self._notify("Averaging made fractions of whole weights; to keep them, give --repeats all.")
+        if self.weights != "counts":
+            self._disclosures.conditions += graph_doubts.weights_as_counts(table, weights, edges)
 
     def _community_problem(self, table: pb.Table, edges: Edges) -> Problem:
         listed = table.layout == "long" or graph_doubts.lists_only_what_occurred(table, edges)
