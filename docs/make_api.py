@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pacbayes_models
 import pacbayes_toolkit
-from pacbayes_models.estimator import Coclustering
+from pacbayes_models.estimators.base import Coclustering
 from pacbayes_toolkit import authoring, testing
 from pacbayes_toolkit.harness.verdicts import Cell, Summary
 

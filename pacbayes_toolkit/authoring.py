@@ -1,13 +1,13 @@
 """Tools for the authors of model plugins. The bundled models use these and the top-level names, and nothing else."""
 
-from .checks import finite, fraction, interval, whole_number
-from .figures import figure
-from .limits import check_grid
+from ._support.checks import finite, fraction, interval, whole_number
+from ._support.figures import figure
+from ._support.limits import check_grid
+from ._support.parallel import run_tasks
+from ._support.progress import tracked
+from ._support.text import counted, printable
 from .numerics.compiling import kernel
 from .numerics.grids import blocks, cell_mean
-from .parallel import run_tasks
-from .progress import tracked
-from .text import counted, printable
 
 __all__ = [
     "blocks",

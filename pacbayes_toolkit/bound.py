@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .checks import Numbers
+from ._support.checks import Numbers
 from .evidence import Evidence, Sampling
 
 

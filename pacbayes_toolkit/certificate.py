@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
-from . import checks
+from ._support import checks
+from ._support.text import counted, plain
 from .errors import InputError
 from .evidence import Sampling
-from .text import counted, plain
 
 _PAD = 4 * 2.0**-52  # Covers the rounding of a few operations.
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from . import checks
+from ._support import checks
 from .bound import Bound, quantity_of
 from .certificate import Certificate
+from .claims import Claim, claim
 from .errors import InputError, PluginError, unknown_name
 from .evidence import Condition, Evidence, Provenance, Sampling
-from .pricing import Claim, claim
 from .registry import default_registry
 
 

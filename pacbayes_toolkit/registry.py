@@ -12,12 +12,12 @@ from typing import Any
 import pluggy
 
 from . import hooks
+from ._support.scripts import run_script, scripts
 from .bound import Bound, quantity_of
 from .errors import InputError, PluginError, describe_exception, unknown_name
 from .evidence import Evidence, Sampling
 from .model import Model
 from .scenario import Scenario
-from .scripts import run_script, scripts
 
 _KINDS: Mapping[str, type] = {"bound": Bound, "scenario": Scenario, "model": Model}
 

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from . import evidence
-from .checks import Array
+from ._support.checks import Array
+from ._support.files import atomic_write
+from ._support.limits import MAX_FILE_BYTES, check_limit
 from .errors import InputError, describe_exception
 from .evidence.predictions import ClusteredLoss
-from .files import atomic_write
-from .limits import MAX_FILE_BYTES, check_limit
 from .model import Model
 from .registry import default_registry
 

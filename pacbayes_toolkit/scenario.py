@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ._support.checks import Numbers
 from .bound import Bound
-from .checks import Numbers
 from .evidence import Evidence
 
 

@@ -12,15 +12,15 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from ._support.checks import Array
 from .bound import Bound
-from .checks import Array
+from .claims import claim
 from .errors import describe_exception
 from .evidence import Evidence
 from .harness.campaign import validate
 from .harness.exact import ExactScenario
 from .harness.report import Report
 from .harness.tally import TOLERANCE
-from .pricing import claim
 from .registry import default_registry
 from .scenario import Scenario
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
-from pacbayes_models.entries import Features
-from pacbayes_models.layouts import Grid, Pairs
+from pacbayes_models.fitting.layouts import Grid, Pairs
+from pacbayes_models.fitting.sums import Features
 from samples import counts, graph, ratings
 
 

@@ -6,7 +6,7 @@ from unittest import mock
 
 import numpy as np
 
-from pacbayes_models import layouts
+from pacbayes_models.fitting import layouts
 
 
 def one_sweep(model, *data, sweeps=12):

@@ -10,8 +10,8 @@ import click
 
 import pacbayes_toolkit as pb
 
+from .._support.files import check_writable
 from ..errors import InputError, describe_exception
-from ..files import check_writable
 from . import options
 from .options import Listed, flag_name, given
 from .output import blaming, print_certificate, print_json, print_table, save_figure, say
@@ -222,7 +222,7 @@ def _under(conditions: tuple["pb.Condition", ...], certificate: "pb.Certificate"
 
 
 def _losses_in(table: Any, loss_range: tuple[float, float] | None) -> Any:
-    from ..checks import interval
+    from .._support.checks import interval
 
     return table.numbers(
         *interval("--loss-range", loss_range or (0, 1)), "declare what the loss can be with --loss-range"

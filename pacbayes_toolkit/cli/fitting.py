@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .._support.files import check_writable, make_folder
 from ..errors import InputError
-from ..files import check_writable, make_folder
 from . import options
 from .options import Listed, flag_name, given
 from .output import blaming, in_words, notice, print_certificate, print_facts, print_json, print_table, save_figure, say
@@ -126,7 +126,7 @@ def show_fit(
         return
     print_facts({name: value for name, value in facts.items() if name not in ("path", "notices")})
     if show_path and (path := facts.get("path")):
-        from ..text import plain
+        from .._support.text import plain
 
         say()
         print_table(

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .._support.files import atomic_write
+from .._support.text import plain, printable, spreadsheet_safe
 from ..errors import InputError, PluginError, WorkerError, describe_exception
-from ..files import atomic_write
-from ..text import plain, printable, spreadsheet_safe
 
 if TYPE_CHECKING:
     from ..certificate import Certificate

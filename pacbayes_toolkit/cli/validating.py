@@ -9,8 +9,8 @@ import click
 
 import pacbayes_toolkit as pb
 
+from .._support.text import counted
 from ..errors import InputError, describe_exception
-from ..text import counted
 from . import options
 from .output import notice, print_json, print_table, say
 
@@ -90,7 +90,7 @@ def _validate_bounds(names: tuple[str, ...], settings: dict[str, Any]) -> "pb.Re
 
 
 def _validate_procedure(path: str, settings: dict[str, Any]) -> "pb.Report":
-    from ..scripts import run_script
+    from .._support.scripts import run_script
 
     file = Path(path).resolve()
     if not file.is_file():

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..checks import Numbers
+from .._support.checks import Numbers
 from ..errors import InputError
 from .provenance import ANY_SAMPLING, Provenance, Quantity, Sampling
 

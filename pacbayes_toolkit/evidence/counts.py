@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .. import checks
-from ..checks import Array, Numbers
+from .._support import checks
+from .._support.checks import Array, Numbers
+from .._support.limits import check_grid
 from ..errors import InputError
-from ..limits import check_grid
 from ..numerics.grids import apply_along_axes, coarsen, marginals
 from ..numerics.information import assignment_information, divergence, entropy
 from .base import Evidence

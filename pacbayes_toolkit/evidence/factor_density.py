@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..checks import Array
+from .._support.checks import Array
 from ..numerics.grids import apply_along_axes, cell_mean
 
 

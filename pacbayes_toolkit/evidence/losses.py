@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from .. import checks
-from ..checks import Array, Numbers
+from .._support import checks
+from .._support.checks import Array, Numbers
 from ..errors import InputError
 from .base import Evidence
 from .provenance import Sampling

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from .. import checks
-from ..checks import Array, Numbers
+from .._support import checks
+from .._support.checks import Array, Numbers
+from .._support.limits import check_grid
 from ..errors import InputError
-from ..limits import check_grid
 from ..numerics.information import assignment_information, entropy
 from .counts import checked_assignments
 from .losses import BoundedLoss

@@ -6,7 +6,7 @@ whole kᵢ ≥ 1 and R = 2ʲ, j ≥ 1.
 
 import numpy as np
 
-from ..checks import Array, Numbers
+from .._support.checks import Array, Numbers
 from ..errors import InputError
 from .counts import checked_assignments
 

@@ -9,16 +9,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .. import checks
+from .._support import checks
+from .._support.files import make_folder
+from .._support.limits import MAX_TRIALS, check_limit
+from .._support.parallel import run_tasks
+from .._support.progress import tracked
+from .._support.text import counted
 from ..bound import Bound, quantity_of
 from ..errors import InputError
-from ..files import make_folder
-from ..limits import MAX_TRIALS, check_limit
-from ..parallel import run_tasks
-from ..progress import tracked
 from ..registry import default_registry
 from ..scenario import Scenario
-from ..text import counted
 from . import checkpoints, replays
 from .exact import ExactScenario, search
 from .report import Report

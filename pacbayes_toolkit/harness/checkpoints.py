@@ -14,7 +14,7 @@ from typing import Any
 import cloudpickle
 import joblib
 
-from ..files import atomic_write, make_folder
+from .._support.files import atomic_write, make_folder
 from .tally import Tally
 
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
+from .._support.checks import Array
 from ..bound import Bound
-from ..checks import Array
+from ..claims import Claim, claim
 from ..evidence import Evidence
-from ..pricing import Claim, claim
 from ..scenario import Scenario
 from .tally import TOLERANCE, Tally, judge
 

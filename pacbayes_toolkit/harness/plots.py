@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..figures import figure
-from ..text import printable
+from .._support.figures import figure
+from .._support.text import printable
 from .report import Report
 from .verdicts import Cell, Summary, at_usual_delta
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..checks import Array
+from .._support.checks import Array
+from .._support.limits import check_limit
+from .._support.rows import common_length, take_rows
 from ..errors import InputError
 from ..evidence import Sampling
-from ..limits import check_limit
-from ..rows import common_length, take_rows
 
 _FEWEST_ROWS = 4000
 _ROWS_FOR_EACH_DRAW = 10  # In a smaller table, memorising the sample is real learning.

@@ -7,9 +7,9 @@ from functools import partial, reduce
 from operator import add
 from pathlib import Path
 
-from ..parallel import run_tasks
-from ..progress import tracked
-from ..text import counted
+from .._support.parallel import run_tasks
+from .._support.progress import tracked
+from .._support.text import counted
 from . import checkpoints
 from .procedure_trials import Trials
 from .tally import Tally

@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
+from .._support.checks import Array
 from ..certificate import Certificate, rounded_down, rounded_up
-from ..checks import Array
 from ..errors import InputError, describe_exception
 from ..evidence import Sampling
 from .populations import Population

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import checks
+from .._support import checks
+from .._support.files import make_folder
+from .._support.limits import MAX_ROWS, MAX_TRIALS, check_limit
+from .._support.scripts import scripts
 from ..errors import InputError, unknown_name
 from ..evidence import Sampling
-from ..files import make_folder
-from ..limits import MAX_ROWS, MAX_TRIALS, check_limit
-from ..scripts import scripts
 from . import checkpoints, replays
 from .populations import Laws, Population, hostile_laws, laws_from, users_population
 from .procedure_runner import Runner

@@ -10,8 +10,8 @@ from importlib import metadata
 from os import PathLike
 from typing import Any
 
-from ..files import atomic_write, make_folder
-from ..text import plain, spreadsheet_safe
+from .._support.files import atomic_write, make_folder
+from .._support.text import plain, spreadsheet_safe
 from .verdicts import VERDICTS, Cell, Summary
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._support.checks import Numbers
 from ..bound import Bound
-from ..checks import Numbers
+from ..claims import claim
 from ..evidence import Evidence
-from ..pricing import claim
 from ..scenario import Scenario
 from .tally import Tally, judge
 

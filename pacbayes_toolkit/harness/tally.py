@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._support.checks import Array, Numbers
 from ..bound import Bound, quantity_of
-from ..checks import Array, Numbers
+from ..claims import Claim
 from ..errors import describe_exception
 from ..evidence import Evidence
-from ..pricing import Claim
 
 TOLERANCE = 1e-7
 """How far the truth must pass a bound to violate it. Rounding, even in single precision, stays below this."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from scipy.special import betainc, betainccinv, betaincinv
 
-from ..text import plain
+from .._support.text import plain
 from .tally import Tally
 
 FALSE_REFUTATION = 0.0009

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Array
+from .._support.checks import Array
 
 _BLOCK_ENTRIES = 1 << 20
 

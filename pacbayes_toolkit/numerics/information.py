@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..checks import Array, Numbers
+from .._support.checks import Array, Numbers
 
 _SMALLEST = np.finfo(float).tiny
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .. import checks
-from ..checks import Array, Numbers
+from .._support import checks
+from .._support.checks import Array, Numbers
 from ..errors import InputError
 from .compiling import kernel
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .. import checks
-from ..checks import Array, Numbers
+from .._support import checks
+from .._support.checks import Array, Numbers
 from .compiling import kernel
 
 _ULP = 2.0**-52

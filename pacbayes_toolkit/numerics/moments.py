@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache
 
-from .. import checks
+from .._support import checks
 from .compiling import kernel
 
 _ULP = 2.0**-52

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from .._support.checks import Array
 from ..bound import Bound
-from ..checks import Array
 from ..evidence import ErrorCount, LossDistribution, SampledLoss, VoteLosses
 from ..numerics.compiling import kernel
 from ..scenario import Scenario

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..checks import Array
+from .._support.checks import Array
+from .._support.text import counted
 from ..evidence import Evidence, GridCounts, MixtureCounts
 from ..harness.exact import ExactScenario, Experiment
 from ..numerics.grids import apply_along_axes, marginals
 from ..scenario import Scenario
-from ..text import counted
 from .laws import softmax, table_law
 from .multinomials import all_counts
 

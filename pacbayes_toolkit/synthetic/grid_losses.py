@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import Generator
 
-from ..checks import Array
+from .._support.checks import Array
 from ..evidence import Evidence, GraphLoss, GridLoss, MixtureLoss, unseen_id_row
 from ..scenario import Scenario
 from .laws import softmax, table_law

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from ..checks import Array
+from .._support.checks import Array
 from ..numerics.information import entropy
 
 

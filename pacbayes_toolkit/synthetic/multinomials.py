@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from ..checks import Array
+from .._support.checks import Array
 from ..evidence import Frequencies
 from ..harness.exact import ExactScenario, Experiment
 from ..scenario import Scenario

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from .._support.limits import MAX_IDS, MAX_ROWS, check_limit
 from ..errors import InputError, describe_exception, unknown_name
 from ..evidence import Condition
-from ..limits import MAX_IDS, MAX_ROWS, check_limit
-from .delimited import blocks
-from .dialect import Dialect
-from .fields import Values
+from .delimited.dialect import Dialect
+from .delimited.fields import Values
+from .delimited.reading import blocks
 from .table import Table
 
 

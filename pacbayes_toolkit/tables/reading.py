@@ -9,13 +9,13 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from .. import checks
+from .._support import checks
+from .._support.limits import MAX_FILE_BYTES, MAX_UNPACKING, check_limit
 from ..errors import InputError
-from ..limits import MAX_FILE_BYTES, MAX_UNPACKING, check_limit
 from . import formats
-from .columns import Column, Wishes
-from .delimited import read_delimited
-from .dialect import Dialect
+from .delimited.columns import Column, Wishes
+from .delimited.dialect import Dialect
+from .delimited.reading import read_delimited
 from .table import Table
 from .workbooks import workbook_text
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..checks import Array
+from .._support.checks import Array
+from .._support.limits import MAX_AXES, MAX_IDS, check_limit
+from .._support.text import counted
 from ..errors import InputError
 from ..evidence import Condition
-from ..limits import MAX_AXES, MAX_IDS, check_limit
-from ..text import counted
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

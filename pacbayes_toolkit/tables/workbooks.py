@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import InputError, unknown_name
-from .fields import UNCOMPUTED
+from .delimited.fields import UNCOMPUTED
 from .formats import parsing
 
 # Programs that write formulas without calculating them store nothing or a 0, and leave this request.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..checks import Numbers
+from .._support.checks import Numbers
 from ..evidence import ErrorCount
 from ..numerics import kl_inverse_upper
 from .budget import MANUAL, Budgeted, confidence

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._support.checks import Numbers
 from ..bound import Bound
-from ..checks import Numbers
 from ..numerics import log_kl_moment
 
 AISTATS = "Seldin and Tishby, PAC-Bayesian Generalization Bound for Density Estimation (AISTATS 2009)"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..checks import Array
+from .._support.checks import Array
 from ..evidence.unseen_ids import naming_cost
 from ..numerics import log_kl_moment
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from .. import checks
+from .._support import checks
+from .._support.checks import Array, Numbers
 from ..bound import Bound
-from ..checks import Array, Numbers
 from ..errors import InputError
 from ..evidence import Frequencies
 from ..evidence.provenance import RANDOM_SAMPLE

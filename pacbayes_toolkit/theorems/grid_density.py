@@ -11,8 +11,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .._support.checks import Array, Numbers
 from ..bound import Bound
-from ..checks import Array, Numbers
 from ..evidence import GridCounts
 from ..evidence.provenance import RANDOM_SAMPLE
 from .budget import AISTATS, MANUAL, confidence

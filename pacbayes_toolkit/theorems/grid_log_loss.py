@@ -16,9 +16,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .. import checks
+from .._support import checks
+from .._support.checks import Array, Numbers
 from ..bound import Bound
-from ..checks import Array, Numbers
 from ..evidence import FactorDensity, GridCounts, MixtureCounts
 from ..evidence.factor_density import smoothed
 from ..evidence.provenance import RANDOM_SAMPLE

@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ..checks import Numbers
+from .._support.checks import Numbers
 from ..evidence import Evidence, GraphLoss, GridLoss, MixtureLoss
 from ..evidence.predictions import ClusteredLoss
 from ..evidence.provenance import ANY_SAMPLING

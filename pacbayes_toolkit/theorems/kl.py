@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Numbers
+from .._support.checks import Numbers
 from ..evidence import Evidence, LossDistribution, MeanLoss, Sampling
 from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_lower, kl_inverse_upper, worst_case_mean

@@ -7,8 +7,8 @@ L̂ is at most up(their mean, ln(1/δ′)/m). The kl bound grows with L̂, so it
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .. import checks
-from ..checks import Numbers
+from .._support import checks
+from .._support.checks import Numbers
 from ..evidence import SampledLoss
 from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_upper

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import checks
-from ..checks import Array, Numbers
+from .._support import checks
+from .._support.checks import Array, Numbers
+from .._support.limits import check_limit
 from ..errors import InputError
 from ..evidence import LossDistribution, MeanLoss
 from ..evidence.provenance import ANY_SAMPLING
-from ..limits import check_limit
 from ..numerics import kl_inverse_upper
 from .budget import MANUAL, Budgeted, confidence, log_xi
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import checks
+from .._support import checks
+from .._support.checks import Numbers
 from ..bound import Bound
-from ..checks import Numbers
 from ..errors import InputError
 from ..evidence import VoteLosses
 from ..numerics import kl_inverse_lower, kl_inverse_upper

@@ -1,3 +1,3 @@
-from .density import DensityCoclustering as DensityCoclustering
-from .graph import GraphClustering as GraphClustering
-from .ratings import RatingCoclustering as RatingCoclustering
+from .estimators.density import DensityCoclustering as DensityCoclustering
+from .estimators.graph import GraphClustering as GraphClustering
+from .estimators.ratings import RatingCoclustering as RatingCoclustering

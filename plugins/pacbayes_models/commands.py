@@ -172,7 +172,7 @@ class Graph(Coclusterer):
 
 
 def _distinct_rows(table: "Table") -> int:
-    from .inputs import sorted_rows
+    from .estimators.inputs import sorted_rows
 
     return int(sorted_rows(pb.Table(ids=table.ids, codes=table.codes))[1].sum())
 

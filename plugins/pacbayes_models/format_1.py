@@ -9,12 +9,12 @@ from typing import Any
 
 import pacbayes_toolkit as pb
 
-from . import double_counting, graph_doubts
-from .density import DensityCoclustering
-from .disclosures import Disclosures
-from .graph import GraphClustering
-from .pair_problem import pairs_among
-from .ratings import FOLDED_IN, RatingCoclustering, dropped_ratings
+from .estimators import double_counting, graph_doubts
+from .estimators.density import DensityCoclustering
+from .estimators.disclosures import Disclosures
+from .estimators.graph import GraphClustering
+from .estimators.ratings import FOLDED_IN, RatingCoclustering, dropped_ratings
+from .problems.pairs import pairs_among
 
 _DROPPED = "Dropped "  # How format 1 began the notice that is its only record of dropped ratings.
 _UNCHECKED = "This file cannot show it, and a new fit would not need to assume it:"

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from . import format_1
-from .density_predictor import DensityPredictor
-from .level_predictor import LevelPredictor
+from .predictors.density import DensityPredictor
+from .predictors.levels import LevelPredictor
 
 _PREDICTORS: Mapping[str, Any] = {"levels": LevelPredictor, "density": DensityPredictor}
 _ATTRIBUTE_OF = {

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of bounds: checks, limits, text, files, figures, progress and workers."""

@@ -1,0 +1,91 @@
+"""Checks of arguments, each returning its argument in the one form that the rest of the code expects."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .limits import MAX_COUNT, check_limit
+
+Array: TypeAlias = NDArray[Any]
+Numbers: TypeAlias = Any
+"""A number or an array of numbers. Lists are accepted on the way in."""
+
+_SUM_TOLERANCE = 1e-6  # Lets single-precision probabilities through.
+
+
+def numbers(name: str, value: Numbers, low: float = -math.inf, high: float = math.inf, remedy: str = "") -> Array:
+    """A read-only float copy of `value`, which must lie in [low, high]."""
+    try:
+        value = np.ma.filled(value.astype(float), np.nan) if np.ma.is_masked(value) else value
+        frozen = type(value) is np.ndarray and value.base is None and not value.flags.writeable
+        array = np.array(value, dtype=float, copy=None if frozen else True)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be numeric and rectangular, but is {value!r:.60}") from None
+    if array.size and not (low <= array.min() and array.max() <= high):
+        if np.isnan(array).any():
+            raise InputError(
+                f"{name} must be numeric, but holds NaN, None or masked entries; remove or replace the missing values"
+            )
+        wrong = array[(array < low) | (array > high)].flat[0]
+        allowed = f"be at least {low:g}" if high == math.inf else f"lie in [{low:g}, {high:g}]"
+        raise InputError(f"{name} must {allowed}, not {wrong:.10g}{remedy and '; ' + remedy}")
+    array.flags.writeable = False
+    return array
+
+
+def finite(name: str, value: Numbers, low: float = -math.inf) -> Array:
+    """Like `numbers`, without infinities."""
+    array = numbers(name, value, low)
+    if np.isinf(array).any():
+        raise InputError(f"{name} must be finite, but holds an infinity")
+    return array
+
+
+def unwrapped(array: Array) -> Numbers:
+    """A plain float in place of an array without axes."""
+    return float(array) if array.ndim == 0 else array
+
+
+def whole_number(name: str, value: Numbers, least: int = 1) -> int:
+    """`value` as an int of at least `least`."""
+    number = finite(name, value, least)
+    if number.ndim or number != np.floor(number):
+        raise InputError(f"{name} must be one whole number, not {value!r:.60}")
+    check_limit(float(number), MAX_COUNT, f"for {name}", "give a smaller number")
+    return int(number)
+
+
+def fraction(name: str, value: Numbers) -> float:
+    """`value` as a float strictly between 0 and 1, such as δ."""
+    number = numbers(name, value)
+    if number.ndim or not 0 < number < 1:
+        raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r:.60}")
+    return float(number)
+
+
+def interval(name: str, value: Numbers) -> tuple[float, float]:
+    """`value` as finite (low, high) with low < high."""
+    ends = finite(name, value)
+    if ends.shape != (2,) or not 0 < float(ends[1]) - float(ends[0]) < math.inf:
+        raise InputError(f"{name} must be two numbers, the lower one first, not {value!r:.60}")
+    return float(ends[0]), float(ends[1])
+
+
+def distributions(name: str, value: Numbers) -> Array:
+    """`value` as probabilities that sum to 1 along the last axis."""
+    array = finite(name, value, 0)
+    if array.ndim == 0 or array.size == 0:
+        raise InputError(f"{name} must hold at least one probability")
+    totals = (array @ np.ones(array.shape[-1]))[..., None]
+    wrong = np.abs(totals - 1) > _SUM_TOLERANCE
+    if wrong.any():
+        subject = f"each row of {name}" if array.ndim > 1 else name
+        raise InputError(f"{subject} must sum to 1, not {totals[wrong][0]:.10g}; divide by the sum")
+    if np.abs(totals - 1).max() <= (array.shape[-1] + 2) * 2.0**-53:
+        return array  # Dividing again would change the last digits of saved evidence.
+    exact: Array = array / totals
+    exact.flags.writeable = False
+    return exact

@@ -1,0 +1,56 @@
+"""Writing files so that a full disk or a kill leaves the old one whole."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from ..errors import InputError
+
+
+@contextmanager
+def atomic_write(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """A stream whose contents replace `path` once the block has succeeded."""
+    with _draft_of(path) as (target, draft):
+        with draft.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+
+
+def check_writable(path: str | PathLike[str]) -> None:
+    """Raise `InputError` now if `atomic_write` could not even begin."""
+    with _draft_of(path):
+        pass
+
+
+def make_folder(path: str | PathLike[str]) -> Path:
+    """`path` as a folder that exists and takes files."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {path}: {error.strerror}; choose another") from None
+    check_writable(Path(path) / "probe")
+    return Path(path)
+
+
+@contextmanager
+def _draft_of(path: str | PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".pacbayes-{secrets.token_hex(8)}.draft"
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise InputError(f"cannot write {path}: it is not a writable file; choose another name")
+        draft.touch(exist_ok=False)
+        try:
+            yield target, draft
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}; check the folder and its space") from None

@@ -1,0 +1,28 @@
+"""The sizes past which input is refused before any memory is spent on it."""
+
+import math
+from collections.abc import Sequence
+
+from ..errors import InputError
+
+MAX_AXES = 16
+MAX_CELLS = 1_000_000
+MAX_IDS = 20_000_000
+MAX_COLUMNS = 200_000
+MAX_ROWS = 200_000_000
+MAX_FILE_BYTES = 4 << 30
+MAX_UNPACKING = 100  # The ratio of unpacked to packed size, past the first 200 MB.
+MAX_TRIALS = 1_000_000_000
+MAX_COUNT = 2**53  # Beyond it a float no longer tells neighbouring counts apart.
+
+
+def check_limit(amount: float, limit: int, what: str, remedy: str) -> None:
+    """Raise `InputError` if `amount` of `what` is past `limit`."""
+    if amount > limit:
+        raise InputError(f"{int(amount):,} {what} is past the limit of {limit:,}; {remedy}")
+
+
+def check_grid(clusters: Sequence[int]) -> None:
+    """Raise `InputError` if a grid with these cluster counts has too many axes or cells."""
+    check_limit(len(clusters), MAX_AXES, "axes", "use fewer id columns")
+    check_limit(math.prod(map(int, clusters)), MAX_CELLS, "cells", "use fewer clusters or fewer axes")

@@ -1,0 +1,130 @@
+"""Out-of-bag certificates for the majority vote of a bagged classifier."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.ensemble import BaggingClassifier
+from sklearn.utils.validation import validate_data
+
+from .._support import checks
+from .._support.checks import Array
+from ..bound import Bound
+from ..certificate import Certificate
+from ..certification import certify
+from ..errors import InputError
+from ..evidence import Predictor, Provenance, Sampling, VoteLosses
+from ..numerics import kl_inverse_upper
+from ..numerics.grids import blocks
+from ..numerics.information import divergence
+from ..theorems.budget import kl_terms
+from . import voters
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CertifiedVote:
+    """A weight for each voter of `forest`, which is a copy of the user's, and the certificate of their vote."""
+
+    weights: Array
+    certificate: Certificate
+    forest: Any = field(repr=False)
+
+    def predict(self, X: Any) -> Array:
+        """The certified vote. The forest's own `predict` averages probabilities, which is another predictor."""
+        votes = _votes(self.forest, _checked_features(self.forest, X))
+        support = np.array([self.weights @ (votes == label) for label in range(len(self.forest.classes_))])
+        return np.asarray(self.forest.classes_[support.argmax(axis=0)])
+
+    def __str__(self) -> str:
+        return str(self.certificate)
+
+
+def certify_forest(
+    forest: Any, X: Any, y: Any, *, optimise: bool = True, delta: float = 0.05, bound: str | Bound = "vote-tandem"
+) -> CertifiedVote:
+    """Certify a fitted scikit-learn random forest or bagging classifier on the very `X` and `y` it was fitted to.
+
+    Each voter is judged on the rows that it did not see. The weights minimise the tandem bound, or are equal without
+    `optimise`. `compare(vote.certificate.evidence)` shows the other vote bounds. Every voter is checked against its
+    sample, and one that is not a tree is fitted again for that.
+    """
+    delta = checks.fraction("delta", delta)
+    voters.check_forest(forest)
+    X, labels = _checked_features(forest, X), _label_positions(forest, y)
+    if X.shape[0] != forest._n_samples or len(labels) != X.shape[0]:
+        raise InputError(
+            f"give the {forest._n_samples} rows that the forest was fitted to; for others, use certify_losses"
+        )
+    samples = forest.estimators_samples_
+    forest, conditions = voters.confirmed(forest, X, labels, samples)
+    judged = np.array([np.bincount(sample, minlength=len(labels)) == 0 for sample in samples])
+    shared, both_wrong = _overlaps(judged), _overlaps(judged & (_votes(forest, X) != labels))
+    if not shared.min():
+        raise InputError(
+            "two voters share no out-of-bag row; fit with bootstrap=True, more rows or a lower max_samples"
+        )
+    tandem, uniform = both_wrong / shared, np.full(len(samples), 1 / len(samples))
+    weights = _tandem_weights(tandem, int(shared.min()), delta) if optimise else uniform
+    weights.flags.writeable = False
+    vote = Predictor(f"the {'weighted' if optimise else 'equal'} majority vote of the {len(samples)} voters' labels")
+    evidence = VoteLosses(
+        gibbs=min(1.0, weights @ tandem.diagonal()),
+        tandem=min(1.0, weights @ tandem @ weights),
+        n=shared.diagonal().min(),
+        n_tandem=shared.min(),
+        kl=divergence(weights, uniform),
+        provenance=Provenance(sampling=Sampling.IID, predictor=vote, conditions=conditions),
+    )
+    return CertifiedVote(weights=weights, certificate=certify(evidence, bound, delta), forest=forest)
+
+
+def _checked_features(forest: Any, X: Any) -> Any:
+    try:
+        dtype = None if isinstance(forest, BaggingClassifier) else np.float32
+        return validate_data(forest, X, reset=False, accept_sparse="csr", dtype=dtype, ensure_all_finite=False)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"X does not fit the forest: {' '.join(str(error).split()):.200}") from None
+
+
+def _label_positions(forest: Any, y: Any) -> Array:
+    matches = np.asarray(y).reshape(-1, 1) == forest.classes_
+    if not matches.any(axis=1).all():
+        raise InputError("y has a label that the forest does not know; give the labels that it was fitted to")
+    return np.asarray(matches.argmax(axis=1))
+
+
+def _votes(forest: Any, X: Any) -> Array:
+    """The position among the classes that each voter (rows) gives each example."""
+    return np.array(
+        [each.predict(voters.features_of(forest, at, X)).astype(np.int32) for at, each in enumerate(forest.estimators_)]
+    )
+
+
+def _overlaps(marks: Array) -> Array:
+    """For each pair of rows, the number of columns that both mark."""
+    total = np.zeros((len(marks), len(marks)))
+    for block in blocks(marks.shape[1], len(marks)):
+        part = marks[:, block].astype(float)
+        total += part @ part.T
+    return total
+
+
+def _tandem_weights(tandem: Array, n: int, delta: float) -> Array:
+    """Descend from equal weights on the tandem bound itself, with the kl inverse differentiated implicitly."""
+    fixed = sum(kl_terms(0.0, n, delta).values())
+
+    def bound_and_gradient(scores: Array) -> tuple[float, Array]:
+        log_ratio = log_softmax(scores) + math.log(len(scores))
+        weights = np.exp(log_ratio) / len(scores)
+        q = min(max(float(weights @ tandem @ weights), 1e-12), 1 - 1e-9)
+        p = min(kl_inverse_upper(q, (2 * max(float(weights @ log_ratio), 0.0) + fixed) / n), 1 - 1e-12)
+        by_epsilon = p * (1 - p) / (p - q)
+        by_weights = 2 * by_epsilon * (math.log(p * (1 - q) / (q * (1 - p))) * tandem @ weights + log_ratio / n)
+        return n * p, n * weights * (by_weights - weights @ by_weights)
+
+    return np.asarray(
+        np.exp(log_softmax(minimize(bound_and_gradient, np.zeros(len(tandem)), jac=True, method="L-BFGS-B").x))
+    )

@@ -1,0 +1,50 @@
+"""A prior that is learnt on one part of the data, and a certificate that rests on the other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._support import checks
+from .._support.checks import Array
+from .._support.rows import common_length, take_rows
+from ..errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LearntPrior:
+    """The `prior`, and the `data` that it did not see: the `rows` of each original array, out of `total`."""
+
+    prior: Any
+    data: tuple[Any, ...] = field(repr=False)
+    rows: Array = field(repr=False)
+    total: int
+
+    @property
+    def n(self) -> int:
+        """The number of examples that a certificate may use."""
+        return len(self.rows)
+
+    def _assumption(self) -> str:
+        return (
+            f"The prior was learnt on {self.total - self.n:,} other examples, and saw nothing of these {self.n:,}. "
+            "The rows were not sorted by their values, or else the seed that split them was drawn at random."
+        )
+
+
+def learn_prior(learn: Callable[..., Any], *arrays: Any, share: float = 0.5, seed: int = 0) -> LearntPrior:
+    """Call `learn` on a random `share` of the rows of `arrays`, and keep the rest for the certificate.
+
+    Pass the result to `certify_posterior` or `certify_stochastic`, which then take n and the empirical loss from the
+    rest alone. The posterior may still be trained on everything. The `seed` and the number of rows alone fix the
+    split, so shuffle rows that are sorted.
+    """
+    total = common_length(arrays)
+    if total < 2:
+        raise InputError("a learnt prior needs at least two examples, one for each part")
+    order = np.random.default_rng(checks.whole_number("seed", seed, least=0)).permutation(total)
+    cut = min(max(1, round(checks.fraction("share", share) * total)), total - 1)
+    seen, rest = np.sort(order[:cut]), np.sort(order[cut:])
+    prior = learn(*(take_rows(array, seen) for array in arrays))
+    return LearntPrior(prior=prior, data=tuple(take_rows(array, rest) for array in arrays), rows=rest, total=total)

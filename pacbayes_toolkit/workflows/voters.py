@@ -1,0 +1,114 @@
+"""Making sure that each voter of a forest saw its own sample, and nothing else.
+
+A fitted forest does not keep its samples. It derives them again from its settings, which may have changed, and they
+are positions in an array that it does not keep either. So nothing that it says is taken on trust: a tree's leaves must
+remember its sample, and any other voter is fitted again.
+"""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
+from sklearn.utils.validation import has_fit_parameter
+
+from .._support.checks import Array
+from ..errors import InputError, describe_exception
+from ..evidence import Condition
+
+_NOT_AS_FITTED = (
+    "X and y are not the rows that the forest was fitted to, in their order, or its voters saw more than their own "
+    "samples; fit it in one go, without weights or metadata routing, and change neither it nor the rows afterwards"
+)
+_UNCHECKED = Condition(
+    "a voter comes out differently each time that it is fitted, so the rows that it saw could not be checked",
+    "give the estimator a random_state, which bagging then sets",
+    "forest",
+)
+_PREFITTED = Condition(
+    "the voters hold a frozen step, which may have seen their out-of-bag rows",
+    "let each voter fit that step, or apply it to X beforehand if it was fitted to other data",
+    "forest",
+)
+
+
+def check_forest(forest: Any) -> None:
+    """Raise `InputError` if the forest's settings already show that out-of-bag rows cannot judge it."""
+    if not isinstance(forest, RandomForestClassifier | ExtraTreesClassifier | BaggingClassifier):
+        raise InputError(
+            f"expected a random forest or a bagging classifier, not {type(forest).__name__}; see certify_losses"
+        )
+    if not hasattr(forest, "estimators_") or getattr(forest, "n_outputs_", 1) != 1:
+        raise InputError("the forest must be fitted, to one column of labels")
+    base = forest.estimator_
+    if not _is_plain_tree(base) and has_fit_parameter(base, "sample_weight"):
+        raise InputError(
+            f"bagging shows a {type(base).__name__} its out-of-bag rows too, at weight 0, and it may learn from them; "
+            "wrap it in make_pipeline(…), without metadata routing, so that it gets only its own rows"
+        )
+    if forest.warm_start or len(forest.estimators_samples_) != len(forest.estimators_):
+        raise InputError("with warm_start the voters' samples cannot be recovered; fit in one go")
+    if getattr(forest, "class_weight", None) is not None or getattr(forest, "_sample_weight", None) is not None:
+        raise InputError(
+            "class or sample weights can make the out-of-bag rows depend on their labels; fit without them"
+        )
+
+
+def confirmed(forest: Any, X: Any, labels: Array, samples: list[Array]) -> tuple[Any, tuple[Condition, ...]]:
+    """A copy of the forest whose voters are known to have seen just their `samples`, and any doubts that remain."""
+    own = copy.deepcopy(forest)  # The user may fit theirs again.
+    conditions = []
+    if any(isinstance(step, FrozenEstimator) for step in (own.estimator_, *own.estimator_.get_params().values())):
+        conditions.append(_PREFITTED)
+    for position, (voter, sample) in enumerate(zip(own.estimators_, samples, strict=True)):
+        features = features_of(own, position, X)
+        if _is_plain_tree(voter) and _leaves_remember(voter, features[sample], labels[sample]):
+            continue
+        refit = _refitted(voter, features, labels, sample)
+        if _agree(refit, voter, features):
+            own.estimators_[position] = refit
+        elif _agree(refit, _refitted(voter, features, labels, sample), features):
+            raise InputError(_NOT_AS_FITTED)
+        else:
+            conditions.append(_UNCHECKED)
+    return own, tuple(conditions)
+
+
+def features_of(forest: Any, voter: int, X: Any) -> Any:
+    """The columns that the voter at this position reads."""
+    return X[:, forest.estimators_features_[voter]] if isinstance(forest, BaggingClassifier) else X
+
+
+def _is_plain_tree(voter: Any) -> bool:
+    """Whether it is known to ignore rows of weight 0."""
+    return type(voter) in (DecisionTreeClassifier, ExtraTreeClassifier) and voter.class_weight is None
+
+
+def _leaves_remember(voter: Any, features: Any, labels: Array) -> bool:
+    """Whether each leaf holds as many rows of each class as these send there."""
+    tree = voter.tree_
+    classes = voter.classes_.astype(int)
+    found = np.zeros((tree.node_count, max(labels.max(), classes.max()) + 1))
+    np.add.at(found, (voter.apply(features), labels), 1)
+    remembered = np.zeros_like(found)
+    remembered[:, classes] = tree.value[:, 0] * tree.weighted_n_node_samples[:, None]
+    leaves = tree.children_left < 0
+    return np.allclose(found[leaves], remembered[leaves], rtol=1e-9)
+
+
+def _refitted(voter: Any, features: Any, labels: Array, sample: Array) -> Any:
+    """The voter, fitted anew as its forest should have fitted it."""
+    try:
+        if _is_plain_tree(voter):
+            return clone(voter).fit(features, labels, sample_weight=np.bincount(sample, minlength=len(labels)))
+        return clone(voter).fit(features[sample], labels[sample])
+    except Exception as error:
+        cause = describe_exception(error)
+        raise InputError(f"a voter could not be fitted again ({cause:.150}); {_NOT_AS_FITTED}") from None
+
+
+def _agree(first: Any, second: Any, features: Any) -> bool:
+    return np.array_equal(first.predict(features), second.predict(features))

@@ -1,0 +1,106 @@
+"""Signs that a table holds each observation more than once, which would inflate N."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+import pacbayes_toolkit as pb
+
+from ..arrays import Array
+
+SINGLE_PRECISION = 1e-6
+"""How far two values may differ, relative to their size, and still be one that was rounded twice."""
+_MIRRORED_SHARE = 0.99  # Below 1, so that a few edited entries do not hide a symmetric table.
+_FEWEST_FOR_A_FACTOR = 20  # So many independent counts share a factor less than once in a million.
+_MOST_PROBES = 20_000  # Enough to tell the share above from 1, at a cost that does not grow with the table.
+_COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
+_TOTAL_NAMES = ("all", "total", "totals", "sum", "grand total")
+_DECLARE_COUNTS = "give --weights counts (weights='counts') if each unit is an independent observation"
+
+
+def is_mirrored(ids: Sequence[Array], codes: Sequence[Array], values: Array) -> bool:
+    """Whether a square table, with its rows in order of their ids, holds at (b, a) what it holds at (a, b)."""
+    if len(ids) != 2 or len(ids[0]) != len(ids[1]):
+        return False
+    rows, columns = codes
+    size = np.int64(len(ids[0]))
+    row_of_column = pb.Table(ids=tuple(ids), codes=tuple(codes)).positions(1, ids[0])
+    if (row_of_column < 0).any():  # The two axes have other names, so only their order can pair them.
+        row_of_column = np.arange(size)
+    column_of_row = np.argsort(row_of_column)
+    probes = _telling_entries(rows != row_of_column[columns], values)
+    if not len(probes):
+        return False
+    places = rows * size + columns
+    mirror_places = row_of_column[columns[probes]] * size + column_of_row[rows[probes]]
+    mirrors = np.minimum(np.searchsorted(places, mirror_places), len(places) - 1)
+    agree = (places[mirrors] == mirror_places) & np.isclose(values[mirrors], values[probes], SINGLE_PRECISION, 0)
+    return bool(agree.mean() >= _MIRRORED_SHARE)
+
+
+def _telling_entries(off_diagonal: Array, values: Array) -> Array:
+    """Some entries to compare. A value that fills most of a table, such as 0, meets itself by chance."""
+    usable = off_diagonal & ~np.isnan(values)
+    some = _spread(np.flatnonzero(usable))
+    if not len(some):
+        return some
+    unusual = usable & (values != np.median(values[some]))
+    return _spread(np.flatnonzero(unusual)) if unusual.any() else some
+
+
+def _spread(positions: Array) -> Array:
+    return positions[:: len(positions) // _MOST_PROBES + 1].copy()
+
+
+def named_as_counts(table: pb.Table) -> bool:
+    """Whether the name of the value column says that it counts."""
+    return (table.value_column or "").strip().lower() in _COUNT_NAMES
+
+
+def undeclared_counts(what: str, alternative: str) -> pb.Condition:
+    """The doubt about values that were taken for counts."""
+    doubt = f"{what} of w was counted as w independent observations"
+    return pb.Condition(doubt, f"{_DECLARE_COUNTS}, or {alternative}", "weights")
+
+
+def scaled_counts(counts: Array) -> list[pb.Condition]:
+    """The doubt about positive counts that share a factor, as rescaled or duplicated ones do."""
+    if len(counts) < _FEWEST_FOR_A_FACTOR or (counts != np.floor(counts)).any():
+        return []
+    factor = int(np.gcd.reduce(counts.astype(np.int64)))
+    if factor == 1:
+        return []
+    doubt = f"every count is a multiple of {factor:,}, so the observations may have been scaled up or repeated"
+    return [pb.Condition(doubt, f"divide by that, or {_DECLARE_COUNTS}", "weights")]
+
+
+def mirrored_counts(ids: Sequence[Array], codes: Sequence[Array], counts: Array) -> list[pb.Condition]:
+    """The doubt about a symmetric table of positive counts."""
+    if not is_mirrored(ids, codes, counts):
+        return []
+    doubt = "the counts are symmetric, so each pair may have been counted in both orders"
+    remedy = f"fit unordered pairs as a graph, with --communities --undirected, or {_DECLARE_COUNTS}"
+    return [pb.Condition(doubt, remedy, "weights")]
+
+
+def totals_among(ids: Sequence[Array], codes: Sequence[Array], counts: Array) -> list[pb.Condition]:
+    """The doubt about an id whose counts are the sums of the others'. One that is named as a total is refused."""
+    conditions = []
+    for axis, (of_axis, column) in enumerate(zip(ids, codes, strict=True)):
+        marginal = np.bincount(column, counts, len(of_axis))
+        for position in np.flatnonzero(np.isclose(2 * marginal, counts.sum())):
+            name = of_axis[position]
+            if isinstance(name, str) and name.lower() in _TOTAL_NAMES:
+                raise pb.InputError(f"{name!r} holds the totals of the other counts; remove the totals")
+            partners = [*codes[:axis], *codes[axis + 1 :]]
+            if partners and np.count_nonzero(marginal) > 2 and _balances(column == position, partners, counts):
+                doubt = f"the counts of {name!s:.40} are the totals of the others, so each may count twice"
+                conditions.append(pb.Condition(doubt, f"remove the totals, or {_DECLARE_COUNTS}", "weights"))
+    return conditions
+
+
+def _balances(own: Array, partners: Sequence[Array], counts: Array) -> bool:
+    """Whether the `own` rows hold as much as all the others, at every combination of the partners."""
+    signed = pd.Series(np.where(own, counts, -counts))
+    return not signed.groupby(list(partners)).sum().any()

@@ -1,0 +1,119 @@
+"""What is in doubt about a graph's direction, repeats, absent pairs and nodes, and what settles each."""
+
+import numpy as np
+
+import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import counted
+
+from ..arrays import Array
+from . import double_counting
+from .disclosures import Disclosures
+from .graph_input import Edges
+
+_LISTED_ZEROS = 0.05  # A list with this share of zeros does not leave them out. Fewer may be strays.
+_SAY_THE_DIRECTION = "give --directed or --undirected (directed=True or False)"
+
+GUESSED_DIRECTION = pb.Condition("whether the graph is directed was read off the data", _SAY_THE_DIRECTION, "directed")
+TRIANGLE = pb.Condition(
+    "the matrix fills one triangle, and was taken for an undirected graph", _SAY_THE_DIRECTION, "directed"
+)
+SOME_BOTH_WAYS = pb.Condition(
+    "some pairs are listed both ways, as in a directed graph, which was taken as undirected",
+    _SAY_THE_DIRECTION,
+    "directed",
+)
+NODES_OFF_THE_EDGES = pb.Condition(
+    "the nodes were read off the edges, which omit isolated ones", "declare --nodes (nodes=)", "nodes"
+)
+ABSENT_AS_MISSING = pb.Condition(
+    "the pairs that are not listed were taken as missing, although they may weigh 0",
+    "give --absent zero or --absent missing (absent=)",
+    "absent",
+)
+COUNTED_WEIGHTS = double_counting.undeclared_counts("a weight", "--weights ignore to count each edge once")
+
+
+def mirrored_arcs(table: pb.Table, edges: Edges) -> list[pb.Condition]:
+    """The doubt about a directed graph that is symmetric."""
+    if not double_counting.is_mirrored(table.ids, edges.codes, edges.weights):
+        return []
+    doubt = "the graph was taken as directed, but it is symmetric, so each pair may count twice"
+    remedy = "give --undirected (directed=False), or --repeats all (repeats='all') if the two ways are independent"
+    return [pb.Condition(doubt, remedy, "directed")]
+
+
+def weights_as_counts(table: pb.Table, weights: Array, edges: Edges) -> list[pb.Condition]:
+    """The doubt about taking the `weights` of the table's rows for numbers of draws."""
+    tails, heads = table.codes
+    if (weights[tails != heads] > 1).any() and not double_counting.named_as_counts(table):
+        return [COUNTED_WEIGHTS]
+    return double_counting.scaled_counts(edges.weights[edges.weights > 0])
+
+
+def may_omit_zeros(table: pb.Table, weights: Array, distances: bool) -> bool:
+    """Whether pairs may be listed because of their weights, as edges and near neighbours are."""
+    # An array's NaN says that a pair is missing, and so does a gap in a matrix of distances.
+    if table.layout == "wide" and (table.source is None or distances):
+        return False
+    return bool(np.count_nonzero(weights == 0) < _LISTED_ZEROS * len(weights))
+
+
+def merging_matters(table: pb.Table, edges: Edges, communities: bool) -> bool:
+    """Whether the merged graph says something else than its listings."""
+    if not edges.repeats or edges.only_mirrored or edges.added:
+        return False
+    if table.values is not None or communities:
+        return True
+    # An edge is there however often it is listed, but a matrix also says where one is not.
+    is_matrix = table.layout != "long" and table.directed is None
+    return is_matrix and edges.both_ways
+
+
+def merged_pairs(edges: Edges, communities: bool) -> pb.Condition:
+    """The doubt about listings of one pair that are more than each other's mirror image."""
+    doubt = (
+        f"{counted(edges.repeats, 'repeated or mirrored listing')} had to be merged, so it is about the merged graph, "
+        "not its listed rows"
+    )
+    remedy = "give --repeats mean (repeats='mean') if you mean the merged graph"
+    if communities:
+        remedy += ", or --repeats all if each listing is an independent draw"
+    if edges.both_ways:
+        remedy += ", or --directed if the two ways differ"
+    return pb.Condition(doubt, remedy, "repeats")
+
+
+def lists_only_what_occurred(table: pb.Table, edges: Edges) -> bool:
+    """Whether a labelled matrix has no isolated node, as a cross-tabulation of edges never has."""
+    if not table.labelled:
+        return False
+    linked = np.concatenate([ends[edges.weights > 0] for ends in edges.codes])
+    return bool(np.bincount(linked, minlength=table.shape[0]).all())
+
+
+def describe_edges(disclosures: Disclosures, directed: bool, ignore_weights: bool = False) -> None:
+    """Say what a certificate on communities is about."""
+    disclosures.sampling = pb.Sampling.IID
+    disclosures.scope.append("on pairs of distinct nodes")
+    if ignore_weights:
+        disclosures.scope.append("with every edge alike whatever its weight")
+        disclosures.assumptions.append("An observation is a listed edge, which counts as one draw of a pair.")
+    else:
+        disclosures.assumptions.append("An observation is a drawn pair, and a weight w counts as w draws.")
+    if not directed:
+        disclosures.assumptions.append("The probability is also over the random order given to each pair's ends.")
+    disclosures.assumptions.append("Self-loops are left out: the law is that of a draw, given that it is no loop.")
+
+
+def describe_pairs(disclosures: Disclosures, directed: bool, complete: bool, held_out: bool) -> None:
+    """Say what a certificate on weights is about. A `complete` graph has a weight, or a 0, for every pair."""
+    disclosures.sampling = pb.Sampling.FIXED_POSITIONS
+    if not complete:
+        disclosures.sampling |= pb.Sampling.WITHOUT_REPLACEMENT
+    disclosures.scope.append(f"on {'ordered' if directed else 'unordered'} pairs of distinct nodes")
+    both_ways = ", and its two directions are two observations" if directed else ""
+    disclosures.assumptions.append(f"An observation is the weight of a pair{both_ways}.")
+    if not held_out:
+        disclosures.assumptions.append(
+            "The loss is that on a fresh draw at those pairs or, if they are a uniform sample of all pairs, on all."
+        )

@@ -1,0 +1,1 @@
+"""The descent and the sums beneath it. It knows assignments and costs, and nothing of what they mean."""

@@ -1,0 +1,1 @@
+"""What comes of a fit: predictors, their losses, and the frozen result."""

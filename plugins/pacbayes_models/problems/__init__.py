@@ -1,0 +1,1 @@
+"""Observations, as something to fit: their costs, starts, splits and evidence."""
