@@ -37,7 +37,8 @@ def claim(bound: Bound, evidence: Evidence, delta: float) -> Claim | None:
     def collect(method: str) -> Any:
         if getattr(type(bound), method) is getattr(Bound, method) and method != "upper":
             return None
-        results, apply = [], getattr(bound, method)
+        results = []
+        apply = getattr(bound, method)
         try:
             for part in parts:
                 results.append(apply(part, delta))
@@ -57,7 +58,8 @@ def claim(bound: Bound, evidence: Evidence, delta: float) -> Claim | None:
             return padded
         return np.asarray(np.minimum(padded, high) if outward > 0 else np.maximum(padded, low))
 
-    upper, lower = collect("upper"), collect("lower")
+    upper = collect("upper")
+    lower = collect("lower")
     return Claim(
         upper=end(upper, 1),
         lower=None if lower is None else end(lower, -1),

@@ -114,7 +114,8 @@ class Registry:
                         self._clashes[kind, item.name] = self._clash(kind, item.name, provider)
                         self._report(provider, self._clashes[kind, item.name])
                     else:
-                        table[item.name], self._providers[kind, item.name] = item, provider
+                        table[item.name] = item
+                        self._providers[kind, item.name] = provider
         return self._tables[kind]
 
     def _add_all(self, items: list[tuple[str, Any]], provider: str) -> None:
@@ -123,7 +124,8 @@ class Registry:
             if name in self._table(kind) or names.count((kind, name)) > 1:
                 raise self._clash(kind, name, provider)
         for kind, item in items:
-            self._tables[kind][item.name], self._providers[kind, item.name] = item, provider
+            self._tables[kind][item.name] = item
+            self._providers[kind, item.name] = provider
 
     def _clash(self, kind: str, name: str, provider: str) -> PluginError:
         first = self._providers.get((kind, name), provider)

@@ -66,7 +66,8 @@ def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | 
 
 
 def _examples(bound: Bound, scenarios: Iterable[str | Scenario] | None) -> Iterator[Evidence]:
-    registry, rng = default_registry(), np.random.default_rng(0)
+    registry = default_registry()
+    rng = np.random.default_rng(0)
     for scenario in map(registry.scenario, registry.scenarios() if scenarios is None else scenarios):
         if issubclass(scenario.yields, bound.accepts) and scenario.applies_to(bound):
             for case in scenario.cases:

@@ -12,7 +12,9 @@ from ..errors import InputError, WorkerError
 from . import catalogue, certifying, fitting, saved, validating
 from .output import Notices, notice
 
-BAD_INPUT, UNFINISHED, INTERRUPTED = 2, 4, 130
+BAD_INPUT = 2
+UNFINISHED = 4
+INTERRUPTED = 130
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -34,7 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. Bad input gets one line, and no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    root, handler = logging.getLogger(), Notices()
+    root = logging.getLogger()
+    handler = Notices()
     root.addHandler(handler)
     logging.getLogger("pacbayes_toolkit").setLevel(logging.INFO)
     try:

@@ -79,7 +79,8 @@ def fit(
     from ..registry import default_registry
     from ..saving import save_model
 
-    model, reading = default_registry().model(name), options.reading_flags(flags)
+    model = default_registry().model(name)
+    reading = options.reading_flags(flags)
     settings = _settings(model, flags.pop("options") | given(flags))
     if output:
         if any(path and Path(path).resolve() == Path(output).resolve() for path in (file, test, flags["nodes"])):

@@ -192,7 +192,8 @@ class GridCounts(Evidence):
         return math.fsum(map(math.log, self.ids)) if quantity == "log-loss" else math.inf
 
     def true_value(self, quantity: str, truth: Numbers, estimator: Any) -> Numbers:
-        p, axes = np.asarray(truth, dtype=float), len(self.ids)
+        p = np.asarray(truth, dtype=float)
+        axes = len(self.ids)
 
         def flat(table: Array) -> Array:
             return table.reshape(*table.shape[: table.ndim - axes], -1)

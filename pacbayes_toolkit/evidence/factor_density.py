@@ -52,7 +52,8 @@ class FactorDensity:
     def table(self) -> Array:
         """q as a dense table over all ids."""
         axes = len(self.assignments)
-        batch, table = self.cells.shape[: self.cells.ndim - axes], self.cells
+        batch = self.cells.shape[: self.cells.ndim - axes]
+        table = self.cells
         if not batch:
             return apply_along_axes(table, [members.T for members in self.members()])
         for members in self.members():

@@ -47,7 +47,8 @@ class BoundedLoss(Evidence):
         return checks.numbers(name, losses, *self.loss_range, remedy="declare the range that the loss really has")
 
     def _set_distribution(self, values: Numbers, weights: Numbers) -> None:
-        values, weights = self._losses("values", values), checks.distributions("weights", weights)
+        values = self._losses("values", values)
+        weights = checks.distributions("weights", weights)
         if values.ndim != 1 or weights.shape[-1] != len(values):
             raise InputError(f"give one weight for each value, not shapes {weights.shape} and {values.shape}")
         mean = np.clip(weights @ values, *self.loss_range)

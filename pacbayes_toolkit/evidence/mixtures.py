@@ -31,7 +31,8 @@ class Mixture(Evidence):
 
     def _share_provenance(self) -> None:
         """What the mixture leaves at its default, the first member decides."""
-        first, own = self.members[0].provenance, self.provenance
+        first = self.members[0].provenance
+        own = self.provenance
         sampling = first.sampling if own.sampling == RANDOM_SAMPLE else own.sampling
         own = replace(own, sampling=sampling, quantity=own.quantity or first.quantity)
         shared = self.with_provenance(own.resting_on(member.provenance for member in self.members))

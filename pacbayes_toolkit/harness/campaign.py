@@ -51,7 +51,8 @@ def validate(
     registry = default_registry()
     chosen = _resolved(registry.bounds() if bounds is None else bounds, registry.bound, "bound")
     settings = _resolved(registry.scenarios() if scenarios is None else scenarios, registry.scenario, "scenario")
-    trials, seed = checks.whole_number("trials", trials), checks.whole_number("seed", seed, least=0)
+    trials = checks.whole_number("trials", trials)
+    seed = checks.whole_number("seed", seed, least=0)
     check_limit(trials, MAX_TRIALS, "trials", "use fewer")
     tasks = [task for scenario in settings for task in _tasks(scenario, chosen, deltas, trials, seed)]
     if out is not None:

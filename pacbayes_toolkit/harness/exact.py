@@ -83,23 +83,31 @@ def search(scenario: ExactScenario, case: Mapping[str, Any], checks: Sequence[tu
 
 class _Search:
     def __init__(self, experiment: Experiment, bound: Bound, delta: float, tally: Tally) -> None:
-        self.experiment, self.bound, self.delta, self.tally = experiment, bound, delta, tally
+        self.experiment = experiment
+        self.bound = bound
+        self.delta = delta
+        self.tally = tally
         self.claims = [claim(bound, evidence, delta) for evidence in experiment.evidence]
 
     def run(self) -> None:
-        claims, tally = [claimed for claimed in self.claims if claimed is not None], self.tally
+        claims = [claimed for claimed in self.claims if claimed is not None]
+        tally = self.tally
         if not claims:
             return
         p = self._candidates(claims)
         rates, slacks = self._failure(p)
-        worst, refuting = int(rates.argmax()), rates > self.delta * _MARGIN
+        worst = int(rates.argmax())
+        refuting = rates > self.delta * _MARGIN
         tally.trials += len(p)
         tally.violations += int(refuting.sum())
         if not tally.judged or rates[worst] > (tally.rate or 0.0):
-            tally.rate, tally.slack, tally.judged = float(rates[worst]), float(slacks[worst]), 1
+            tally.rate = float(rates[worst])
+            tally.slack = float(slacks[worst])
+            tally.judged = 1
             tally.n = tally.n if tally.counterexample else self.experiment.n
         if refuting.any() and tally.counterexample is None:
-            tally.counterexample, tally.n = self._in_words(float(p[worst])), self.experiment.n
+            tally.counterexample = self._in_words(float(p[worst]))
+            tally.n = self.experiment.n
 
     def _candidates(self, claims: list[Claim]) -> Array:
         """The worst p lies just past a value that the bound takes."""
@@ -113,7 +121,8 @@ class _Search:
 
     def _failure(self, p: Array) -> tuple[Array, Array]:
         """For each p, the probability that some copy fails, and the expected slack of one copy."""
-        experiment, truth = self.experiment, self.experiment.truth(p)[:, None]
+        experiment = self.experiment
+        truth = self.experiment.truth(p)[:, None]
         parts = [
             (np.zeros(shape := (len(p), evidence._batch_size() or 1), dtype=bool), np.full(shape, np.nan))
             if claimed is None

@@ -38,7 +38,8 @@ def family_figures(report: Report) -> Iterator[tuple[str, Any]]:
 
 def law_figure(report: Report) -> Any:
     """For each cell of a procedure: how often it failed, and how far the certificate was from the truth."""
-    cells, rows = report.cells, np.arange(len(report.cells))
+    cells = report.cells
+    rows = np.arange(len(report.cells))
     colours = [_VERDICT_COLOURS[cell.verdict] for cell in cells]
     with figure(2, width=5.5, height=1.4 + 0.4 * len(cells)) as (canvas, (rates, slack)):
         rates.hlines(rows, *np.transpose([cell.interval for cell in cells]), color=colours, alpha=0.4, linewidth=4)

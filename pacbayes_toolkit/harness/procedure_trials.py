@@ -70,7 +70,8 @@ class Trials:
 
     def run(self, trials: range) -> Tally:
         """The tally of these trials. Each has its own seed, so they give one result however they are divided."""
-        tally, population = Tally(n=self.n), self.population()
+        tally = Tally(n=self.n)
+        population = self.population()
         for trial in trials:
             tally.trials += 1
             seed = np.random.SeedSequence(self.seed, spawn_key=(zlib.crc32(self.law.encode()), trial))
@@ -151,10 +152,12 @@ def _losses_on(population: Population, loss: Loss) -> Array:
 
 def _record(tally: Tally, trial: int, certificate: Certificate | float, losses: Array, truth: float) -> None:
     if isinstance(certificate, Certificate):
-        upper, lower = certificate.upper, certificate.lower
+        upper = certificate.upper
+        lower = certificate.lower
         tally.informative |= not certificate.vacuous
     else:
-        upper, lower = certificate, None
+        upper = certificate
+        lower = None
         tally.informative |= upper < max(1.0, float(losses.max()))  # A bare number declares no range.
     tally.judged += 1
     tally.slack += math.inf if upper == math.inf else upper - truth

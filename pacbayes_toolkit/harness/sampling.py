@@ -28,11 +28,13 @@ def sample(
 ) -> list[Tally]:
     """A tally for each (bound, δ) on the case at `position`. The samples do not depend on the bounds."""
     tallies = [Tally() for _ in checks]
-    case, stream = scenario.cases[position], (zlib.crc32(scenario.name.encode()), position)
+    case = scenario.cases[position]
+    stream = (zlib.crc32(scenario.name.encode()), position)
     for block in piece:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*stream, block)))
         size = min(_BLOCK, trials - block * _BLOCK)
-        failed, slack = np.zeros((len(checks), size), dtype=bool), np.full((len(checks), size), np.nan)
+        failed = np.zeros((len(checks), size), dtype=bool)
+        slack = np.full((len(checks), size), np.nan)
         try:
             for trial, evidence, truth in _rounds(scenario, case, rng, size):
                 for (bound, delta), tally, fails, gaps in zip(checks, tallies, failed, slack, strict=True):

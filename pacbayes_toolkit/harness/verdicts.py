@@ -79,7 +79,8 @@ def cells_of(entries: Sequence[tuple[str, str, Mapping[str, Any], float, Tally]]
 
 
 def _cell(bound: str, scenario: str, case: Mapping[str, Any], delta: float, tally: Tally, level: float) -> Cell:
-    counterexample, case = tally.counterexample, plain(case)
+    counterexample = tally.counterexample
+    case = plain(case)
     detectable: float | None = delta
     if tally.rate is None:
         rate = tally.violations / max(1, tally.trials)
@@ -91,7 +92,8 @@ def _cell(bound: str, scenario: str, case: Mapping[str, Any], delta: float, tall
             if tally.example:
                 counterexample += f"; {tally.example}"
     else:
-        rate, interval = tally.rate, (tally.rate, tally.rate)
+        rate = tally.rate
+        interval = (tally.rate, tally.rate)
     return Cell(
         bound=bound,
         scenario=scenario,
@@ -123,7 +125,8 @@ def _interval(violations: int, trials: int, level: float) -> tuple[float, float]
 @lru_cache(maxsize=256)
 def _detectable_rate(trials: int, delta: float, level: float) -> float | None:
     """The least true rate that would be refuted with probability `POWER`, or None if no rate could be."""
-    too_few, enough = 0, trials + 1
+    too_few = 0
+    enough = trials + 1
     while enough - too_few > 1:
         middle = (too_few + enough) // 2
         too_few, enough = (too_few, middle) if betainc(middle, trials - middle + 1, delta) < level else (middle, enough)

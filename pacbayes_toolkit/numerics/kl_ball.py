@@ -21,7 +21,8 @@ def worst_case_mean(weights: Numbers, values: Numbers, epsilon: Numbers, ceiling
     >>> round(pb.worst_case_mean([0.9, 0.1], [0, 1], 0.01), 6)
     0.147676
     """
-    weights, values = checks.distributions("weights", weights), checks.finite("values", values)
+    weights = checks.distributions("weights", weights)
+    values = checks.finite("values", values)
     epsilon = checks.numbers("epsilon", epsilon, 0)
     if weights.shape[-1:] != values.shape[-1:]:
         raise InputError(f"weights of shape {weights.shape} and values of shape {values.shape} must match in length")
@@ -49,18 +50,23 @@ def _unit_dual(weights: Array, f: Array, epsilon: float) -> float:
 
     Every ν gives a valid bound, so the search, a bracketed Newton iteration on ln(ν − 1), only affects tightness.
     """
-    mean, square = 0.0, 0.0
+    mean = 0.0
+    square = 0.0
     for i in range(f.size):
         mean += weights[i] * f[i]
         square += weights[i] * f[i] ** 2
     if epsilon == 0:
         return mean
-    low, high, best = -34.0, 40.0, 1.0
+    low = -34.0
+    high = 40.0
+    best = 1.0
     guess = mean + math.sqrt(max(square - mean**2, 0.0) / (2 * epsilon)) - 1
     position = min(math.log(guess), high) if guess > 0.01 else low
     for _ in range(100):
         nu = 1 + math.exp(position)
-        log_mean, odds, odds_squared = 0.0, 0.0, 0.0
+        log_mean = 0.0
+        odds = 0.0
+        odds_squared = 0.0
         for i in range(f.size):
             if weights[i] > 0:
                 log_mean += weights[i] * math.log1p(-f[i] / nu)
@@ -84,7 +90,8 @@ def _unit_dual(weights: Array, f: Array, epsilon: float) -> float:
 @kernel
 def _each(weights: Array, values: Array, epsilon: Array, ceiling: Array) -> Array:
     symbols = values.shape[1]
-    means, unit = np.empty(epsilon.size), np.empty(symbols)
+    means = np.empty(epsilon.size)
+    unit = np.empty(symbols)
     for row in range(epsilon.size):
         floor = ceiling[row]
         for i in range(symbols):

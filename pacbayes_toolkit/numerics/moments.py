@@ -43,7 +43,10 @@ def _log_saddle(freedom: int, n: int, tilt: float) -> float:
 
 @kernel
 def _log_series(symbols: float, n: float, tilt: float) -> float:
-    term, total, rescalings, k = 1.0, 1.0, 0, 0.0
+    term = 1.0
+    total = 1.0
+    rescalings = 0
+    k = 0.0
     while k < n:
         ratio = tilt * (n - k) * (symbols - 1 + k) / (n * (k + 1))
         if ratio < 1 and term < 1e-18 * total * (1 - ratio):
@@ -53,5 +56,7 @@ def _log_series(symbols: float, n: float, tilt: float) -> float:
         total += term
         k += 1
         if total > 2.0**500:
-            term, total, rescalings = term * 2.0**-500, total * 2.0**-500, rescalings + 1
+            term = term * 2.0**-500
+            total = total * 2.0**-500
+            rescalings = rescalings + 1
     return (math.log(total) + rescalings * 500 * math.log(2.0)) * (1 + 4 * _ULP) + 4 * _ULP * (k + 1)

@@ -28,7 +28,8 @@ def _gibbs_ladder(errors: Array, rates: Array, n: int) -> Array:
     """[empirical loss, true loss, KL] of posteriors ∝ exp(λ·n·(true − empirical loss)), as λ doubles."""
     trials, hypotheses = errors.shape
     ladder = np.empty((_TEMPERATURES, 3, trials))
-    scores, weights = np.empty(hypotheses), np.empty(hypotheses)
+    scores = np.empty(hypotheses)
+    weights = np.empty(hypotheses)
     for trial in range(trials):
         best = -math.inf
         for h in range(hypotheses):
@@ -38,7 +39,9 @@ def _gibbs_ladder(errors: Array, rates: Array, n: int) -> Array:
         for h in range(hypotheses):
             weights[h] = math.exp(tilt * (scores[h] - best))
         for rung in range(_TEMPERATURES):
-            total, score, truth = 0.0, 0.0, 0.0
+            total = 0.0
+            score = 0.0
+            truth = 0.0
             for h in range(hypotheses):
                 total += weights[h]
                 score += weights[h] * scores[h]
@@ -115,7 +118,8 @@ class RepeatedLooks(Scenario):
         return bound.anytime
 
     def batch(self, rng: Generator, trials: int, p: float, hypotheses: int) -> Iterator[Any]:
-        errors, seen = np.zeros((trials, hypotheses), dtype=int), 0
+        errors = np.zeros((trials, hypotheses), dtype=int)
+        seen = 0
         for n in np.unique(np.geomspace(1, 2000, 100).round().astype(int)):
             errors += rng.binomial(n - seen, p, errors.shape)
             seen = n

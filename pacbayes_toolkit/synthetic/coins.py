@@ -49,7 +49,8 @@ class Coins(ExactScenario):
         raise NotImplementedError
 
     def experiments(self, log10_hypotheses: int = 0, **case: Any) -> Iterator[Experiment]:
-        low, high = case.get("low", 0.0), case.get("high", 1.0)
+        low = case.get("low", 0.0)
+        high = case.get("high", 1.0)
         kl = log10_hypotheses * math.log(10)
         losses = f" losing {low:g} or {high:g}" if (low, high) != (0, 1) else ""
         for n in self.sizes:

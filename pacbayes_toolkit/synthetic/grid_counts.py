@@ -85,7 +85,8 @@ class ExactBits(ExactScenario):
     deltas = (0.05, 0.01, 1e-4)
 
     def experiments(self, bits: str, axes: int, clusters: int) -> Iterator[Experiment]:
-        copies, shape = bits == "copies", axes * (2,)
+        copies = bits == "copies"
+        shape = axes * (2,)
         ones = np.indices(shape).sum(axis=0).ravel()
         possible = np.flatnonzero(ones % axes == 0) if copies else np.arange(len(ones))
         draws, heads = (1, ones[possible] // axes) if copies else (axes, ones)

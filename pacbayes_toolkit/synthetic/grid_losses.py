@@ -52,12 +52,14 @@ class _Sample:
 
 
 def _ascent(rng: Generator, sample: _Sample, clusters: int, sharpness: float, shared: bool) -> list[Array]:
-    ids, flattery = sample.true.shape[1], sample.flattery
+    ids = sample.true.shape[1]
+    flattery = sample.flattery
     if clusters == ids:
         return 2 * [np.eye(ids)]
     sides = [rng.dirichlet(np.full(clusters, 0.3), ids) for _ in range(2)]
     for step in range(12):
-        rows, columns = sides[0], sides[0 if shared else 1]
+        rows = sides[0]
+        columns = sides[0 if shared else 1]
         best = np.moveaxis(np.eye(len(_LEVELS))[(rows.T @ flattery @ columns).argmax(axis=0)], -1, 0)
         gains = (flattery @ columns @ best.swapaxes(1, 2)).sum(0), (flattery.swapaxes(1, 2) @ rows @ best).sum(0)
         if shared:  # Half of the nodes move, since all moving at once would oscillate.
@@ -96,7 +98,8 @@ class ClusteredLabels(Scenario):
         if self._shared:
             seen = 2 * [seen[0] | seen[1]]
         for sharpness in (1, 30):
-            sides, rows = _ascent(rng, sample, clusters, sharpness, self._shared), None
+            sides = _ascent(rng, sample, clusters, sharpness, self._shared)
+            rows = None
             if unseen:
                 sides, rows = map(list, zip(*map(_with_unseen, sides, seen), strict=True))
             fields, truth = sample.judged(*sides)

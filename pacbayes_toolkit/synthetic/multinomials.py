@@ -48,7 +48,8 @@ class MappedSamples(Scenario):
     def batch(self, rng: Generator, trials: int, maps: int, symbols: int, n: int) -> Iterator[Any]:
         p = symbol_law("uniform", 200)
         images = np.eye(symbols)[rng.integers(symbols, size=(len(p), maps))]
-        observed, true = np.tensordot(rng.multinomial(n, p, trials) / n, images, 1), np.tensordot(p, images, 1)
+        observed = np.tensordot(rng.multinomial(n, p, trials) / n, images, 1)
+        true = np.tensordot(p, images, 1)
         posterior = softmax(100 * (observed * np.log((observed + 1e-12) / true)).sum(axis=-1))
         for _ in range(5):
             ratio = (np.einsum("th,thk->tk", posterior, observed) + 1e-12) / (posterior @ true)

@@ -45,12 +45,15 @@ def matrix_market(text: str, source: str) -> Table:
     if not head or len(kind) != 4 or len(sizes) != 3 - dense or kind[2] == "complex":
         raise InputError(f"{source} needs a Matrix Market banner for a real matrix, and then a line with its size")
     _check_shape(shape := sizes[:2])
-    mirrored, skew, pattern = kind[3] != "general", kind[3] == "skew-symmetric", kind[2] == "pattern" and not dense
+    mirrored = kind[3] != "general"
+    skew = kind[3] == "skew-symmetric"
+    pattern = kind[2] == "pattern" and not dense
     stated = sizes[2] if not dense else shape[0] * (shape[0] + 1 - 2 * skew) // 2 if mirrored else shape[0] * shape[1]
     check_limit(stated, MAX_ROWS, "entries", "check the size that the file declares")
     first_line = head[0].count("\n") + 1
     dialect = Dialect(text, source, "space", skip=first_line - 1)
-    dialect.width, parser = 1 if dense else 3 - pattern, Values("numbers", ".", " ")
+    dialect.width = 1 if dense else 3 - pattern
+    parser = Values("numbers", ".", " ")
     parts = [
         [block.lines, *(parser.parse(column, block.where)[0] for column in block.fields.T)]
         for block in blocks(dialect, first_line, range(dialect.width), (), [])

@@ -55,7 +55,8 @@ def read_table(
     ):
         if given not in choices:
             raise InputError(f"{name} must be one of {' '.join(filter(None, choices))}, not {given!r:.40}")
-    source, skip = str(path), checks.whole_number("skip", skip, least=0)
+    source = str(path)
+    skip = checks.whole_number("skip", skip, least=0)
     data = _unpacked(Path(path))
     if data.startswith(b"PK\x03\x04"):
         members = formats.archive_members(data, source)
@@ -64,7 +65,9 @@ def read_table(
             return formats.sparse_archive(data, source)
         if "xl/workbook.xml" not in members:
             raise InputError(f"{source} is an archive, but no workbook or sparse matrix; unpack it, or save it as CSV")
-        text, delimiter, decimal = workbook_text(data, source, sheet), ",", decimal or "."
+        text = workbook_text(data, source, sheet)
+        delimiter = ","
+        decimal = decimal or "."
     else:
         text = _decoded(data, source)
     del data
@@ -99,7 +102,8 @@ def _unpacked(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
     if not data.startswith(b"\x1f\x8b"):
         return data
-    room, parts = _room(len(data)), io.BytesIO()
+    room = _room(len(data))
+    parts = io.BytesIO()
     with formats.parsing(str(path), "gzip data"), gzip.open(io.BytesIO(data)) as stream:
         while part := stream.read(1 << 24):
             parts.write(part)

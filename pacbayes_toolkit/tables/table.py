@@ -93,7 +93,8 @@ class Table:
         """Where each id of `axis` stands in `known`, or −1. Ids are compared as text, so 7, 7.0 and "7" match."""
         ids = self.ids[axis]
         if not (ids.dtype.kind == known.dtype.kind == "i"):
-            ids, known = as_text(ids), as_text(known)
+            ids = as_text(ids)
+            known = as_text(known)
         return np.asarray(pd.Index(known).get_indexer(pd.Index(ids)), dtype=np.int32)
 
     def numbers(self, low: float = -np.inf, high: float = np.inf, remedy: str = "mend it") -> Array:
@@ -159,7 +160,9 @@ def _encoded(column: Any) -> tuple[Array, Array]:
         order = np.argsort(ids)
     else:
         merged, text = pd.factorize(as_text(ids := np.asarray(distinct, dtype=object)))
-        ids, codes, order = ids[np.unique(merged, return_index=True)[1]], merged[codes], text_order(text)
+        ids = ids[np.unique(merged, return_index=True)[1]]
+        codes = merged[codes]
+        order = text_order(text)
     rank = np.empty(len(order), dtype=np.int32)
     rank[order] = np.arange(len(order))
     return ids[order], rank[codes]

@@ -28,7 +28,8 @@ from .budget import AISTATS, MANUAL, mean_terms
 from .density import phi, psi, smoothing_mass
 from .grid_density import GridBound
 
-_STEP, _MOST_STEPS = 3.0, 14
+_STEP = 3.0
+_MOST_STEPS = 14
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class _Term:
     def tuned(self) -> float:
         """Walk downhill from the paper's γ by factors of `_STEP`, and try the vertex of the last parabola."""
         value = cache(lambda steps: self.at(self.untuned * _STEP**steps))
-        best, way = 0.0, 1 if value(1) < value(0) else -1
+        best = 0.0
+        way = 1 if value(1) < value(0) else -1
         while abs(best) < _MOST_STEPS and value(best + way) < value(best) - 1e-7:
             best += way
         if (bend := value(best - 1) - 2 * value(best) + value(best + 1)) > 1e-7:

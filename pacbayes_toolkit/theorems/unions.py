@@ -63,7 +63,8 @@ class Catoni(UnionBound):
         return 8 * 0.5 ** np.arange(1 + math.ceil(math.log2(2 * math.sqrt(n))))
 
     def upper(self, evidence: MeanLoss, delta: float) -> Numbers:
-        c, epsilon = self.events(evidence.n, delta), self.epsilon(evidence, delta)
+        c = self.events(evidence.n, delta)
+        epsilon = self.epsilon(evidence, delta)
         return (np.expm1(-c * _column(evidence.empirical) - _column(epsilon)) / np.expm1(-c)).min(axis=-1)
 
     def assumptions(self, evidence: MeanLoss) -> tuple[str, ...]:
@@ -82,7 +83,8 @@ class UnexpectedBernstein(UnionBound):
         return 0.5 ** np.arange(1, 1 + max(1, math.ceil(math.log2(math.sqrt(n / confidence(delta)) / 2))))
 
     def upper(self, evidence: LossDistribution, delta: float) -> Numbers:
-        g, mean_square = self.events(evidence.n, delta), evidence.weights @ evidence.values**2
+        g = self.events(evidence.n, delta)
+        mean_square = evidence.weights @ evidence.values**2
         gap = (_column(mean_square) * (-g - np.log1p(-g)) + _column(self.epsilon(evidence, delta))) / g
         return evidence.empirical + gap.min(axis=-1) + 1e-15  # −g − ln(1−g) cancels at small g.
 

@@ -85,8 +85,10 @@ class VoteChebyshevCantelli(VoteBound):
         return {f"{loss} {name}": nats for loss, terms in parts.items() for name, nats in terms.items()}
 
     def upper(self, evidence: VoteLosses, delta: float) -> Numbers:
-        tandem, epsilon = self._tandem_upper(evidence, delta / 2), self._gibbs_epsilon(evidence, delta / 2)
-        least, most = kl_inverse_lower(evidence.gibbs, epsilon), kl_inverse_upper(evidence.gibbs, epsilon)
+        tandem = self._tandem_upper(evidence, delta / 2)
+        epsilon = self._gibbs_epsilon(evidence, delta / 2)
+        least = kl_inverse_lower(evidence.gibbs, epsilon)
+        most = kl_inverse_upper(evidence.gibbs, epsilon)
 
         def at(mu: Numbers) -> Numbers:
             gibbs = np.where(mu >= 0, least, most)

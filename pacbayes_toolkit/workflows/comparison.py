@@ -35,10 +35,8 @@ class Comparison:
         """A Matplotlib figure of the bounds on the quantity of `best`."""
         best = self.best
         rivals = {name: each.upper for name, each in self.certificates.items() if each.quantity == best.quantity}
-        labels, uppers = (
-            ["best, with δ split", *(f"{printable(name):.40}" for name in rivals)],
-            [best.upper, *rivals.values()],
-        )
+        labels = ["best, with δ split", *(f"{printable(name):.40}" for name in rivals)]
+        uppers = [best.upper, *rivals.values()]
         with figure(width=6.5, height=1.3 + 0.3 * len(labels)) as (canvas, (axes,)):
             rows = range(len(labels))
             axes.scatter(uppers, rows, color=["C1", *["C0"] * len(rivals)], zorder=2)
@@ -72,7 +70,8 @@ def compare(
     >>> pb.compare(pb.MeanLoss(empirical=0.1, n=1000, kl=5)).best.delta_spent
     {'kl': 0.025, 'catoni': 0.025}
     """
-    delta, registry = checks.fraction("delta", delta), default_registry()
+    delta = checks.fraction("delta", delta)
+    registry = default_registry()
     check_single(evidence)
     offered = map(registry.bound, registry.bounds() if bounds is None else bounds)
     takers = {bound.name: bound for bound in offered if isinstance(evidence, bound.accepts)}
@@ -100,7 +99,8 @@ def _certificates(
     evidence: Evidence, bounds: Mapping[str, Bound], delta: float, rivals: Sequence[str] = ()
 ) -> tuple[dict[str, Certificate], dict[str, str]]:
     """The certificate of each bound that gives one, and the reason for each that does not."""
-    certificates, skipped = {}, {}
+    certificates = {}
+    skipped = {}
     for name, bound in bounds.items():
         try:
             certificates[name] = certificate_of(evidence, bound, delta, rivals)
@@ -111,7 +111,8 @@ def _certificates(
 
 def _beaten(bound: Bound, takers: Mapping[str, Bound]) -> bool:
     """Whether a chain of `implied_by` leads to another of `takers`, and does not come back."""
-    known, chain = {**default_registry().bounds(), **takers}, [bound.name]
+    known = {**default_registry().bounds(), **takers}
+    chain = [bound.name]
     while (better := known[chain[-1]].implied_by) in known and better not in chain:
         chain.append(str(better))
     return better != bound.name and any(name in takers for name in chain[1:])

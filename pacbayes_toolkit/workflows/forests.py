@@ -53,7 +53,8 @@ def certify_forest(
     """
     delta = checks.fraction("delta", delta)
     voters.check_forest(forest)
-    X, labels = _checked_features(forest, X), _label_positions(forest, y)
+    X = _checked_features(forest, X)
+    labels = _label_positions(forest, y)
     if X.shape[0] != forest._n_samples or len(labels) != X.shape[0]:
         raise InputError(
             f"give the {forest._n_samples} rows that the forest was fitted to; for others, use certify_losses"
@@ -61,12 +62,14 @@ def certify_forest(
     samples = forest.estimators_samples_
     forest, conditions = voters.confirmed(forest, X, labels, samples)
     judged = np.array([np.bincount(sample, minlength=len(labels)) == 0 for sample in samples])
-    shared, both_wrong = _overlaps(judged), _overlaps(judged & (_votes(forest, X) != labels))
+    shared = _overlaps(judged)
+    both_wrong = _overlaps(judged & (_votes(forest, X) != labels))
     if not shared.min():
         raise InputError(
             "two voters share no out-of-bag row; fit with bootstrap=True, more rows or a lower max_samples"
         )
-    tandem, uniform = both_wrong / shared, np.full(len(samples), 1 / len(samples))
+    tandem = both_wrong / shared
+    uniform = np.full(len(samples), 1 / len(samples))
     weights = _tandem_weights(tandem, int(shared.min()), delta) if optimise else uniform
     weights.flags.writeable = False
     vote = Predictor(f"the {'weighted' if optimise else 'equal'} majority vote of the {len(samples)} voters' labels")

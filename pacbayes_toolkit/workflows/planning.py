@@ -28,10 +28,8 @@ def sample_size(
     >>> pb.sample_size(0.05, empirical=0, kl=0, bound="binomial")
     59
     """
-    theorem, expected = (
-        default_registry().bound(bound),
-        MeanLoss(empirical=empirical, n=1, kl=kl, loss_range=loss_range),
-    )
+    theorem = default_registry().bound(bound)
+    expected = MeanLoss(empirical=empirical, n=1, kl=kl, loss_range=loss_range)
     low, high = expected.loss_range
     if not issubclass(ErrorCount, theorem.accepts) or (theorem.accepts is ErrorCount and (low, high) != (0, 1)):
         raise InputError(f"{theorem.name} needs more than a mean loss and a KL to plan with; use kl")
@@ -48,9 +46,11 @@ def sample_size(
             )
         return certify(evidence, theorem, delta).upper <= target
 
-    too_few, enough = 0, 1
+    too_few = 0
+    enough = 1
     while not suffices(enough):
-        too_few, enough = enough, 2 * enough
+        too_few = enough
+        enough = 2 * enough
         if enough > MAX_COUNT:
             raise InputError(
                 f"{theorem.name} cannot certify {target} with any n up to {MAX_COUNT:.0e}; raise the target"

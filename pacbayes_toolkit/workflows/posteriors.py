@@ -48,13 +48,15 @@ def certify_posterior(
     The hypotheses and the `prior`, uniform by default, must not depend on these examples. With the result of
     `learn_prior`, whose prior is the weights or None, only the rows that it did not see are used.
     """
-    matrix, learnt = checked_losses("losses", losses, loss_range), None
+    matrix = checked_losses("losses", losses, loss_range)
+    learnt = None
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(
             f"losses needs a row for each example and a column for each hypothesis, not shape {matrix.shape}"
         )
     if isinstance(prior, LearntPrior):
-        learnt, prior = prior, prior.prior
+        learnt = prior
+        prior = prior.prior
         if len(matrix) not in (learnt.total, learnt.n):
             raise InputError(f"losses needs all {learnt.total} rows, or the {learnt.n} that the prior did not see")
         matrix = matrix[learnt.rows] if len(matrix) == learnt.total else matrix
@@ -64,7 +66,8 @@ def certify_posterior(
         raise InputError(f"the prior needs a weight for each of the {hypotheses} columns, not shape {prior.shape}")
     low, high = map(float, loss_range)
     values, counts = _histograms(matrix, low, high)
-    unit, log_prior = (values - low) / (high - low), np.log(prior, out=np.full(hypotheses, -np.inf), where=prior > 0)
+    unit = (values - low) / (high - low)
+    log_prior = np.log(prior, out=np.full(hypotheses, -np.inf), where=prior > 0)
     about_the_prior = (learnt._assumption(),) if learnt else ()
     provenance = Provenance(assumptions=("The hypotheses were fixed without these examples.", *about_the_prior))
 
@@ -90,7 +93,8 @@ def _histograms(matrix: Array, low: float, high: float) -> tuple[Array, Any]:
 
     Where there are many, each loss is spread over two knots with the same mean, which can only raise a bound.
     """
-    values, columns = np.unique(matrix), np.broadcast_to(np.arange(matrix.shape[1]), matrix.shape).ravel()
+    values = np.unique(matrix)
+    columns = np.broadcast_to(np.arange(matrix.shape[1]), matrix.shape).ravel()
     if len(values) > _KNOTS:
         values = np.linspace(low, high, _KNOTS)
     below = np.searchsorted(values, matrix.ravel(), side="right") - 1

@@ -45,6 +45,7 @@ def learn_prior(learn: Callable[..., Any], *arrays: Any, share: float = 0.5, see
         raise InputError("a learnt prior needs at least two examples, one for each part")
     order = np.random.default_rng(checks.whole_number("seed", seed, least=0)).permutation(total)
     cut = min(max(1, round(checks.fraction("share", share) * total)), total - 1)
-    seen, rest = np.sort(order[:cut]), np.sort(order[cut:])
+    seen = np.sort(order[:cut])
+    rest = np.sort(order[cut:])
     prior = learn(*(take_rows(array, seen) for array in arrays))
     return LearntPrior(prior=prior, data=tuple(take_rows(array, rest) for array in arrays), rows=rest, total=total)

@@ -27,7 +27,8 @@ class Hoeffding(pb.Bound):
         return {"kl": evidence.kl, "confidence": -math.log(delta)}
 
     def upper(self, evidence: pb.MeanLoss, delta: float) -> float:
-        rate, nats = 4 / math.sqrt(evidence.n), sum(self.terms(evidence, delta).values())
+        rate = 4 / math.sqrt(evidence.n)
+        nats = sum(self.terms(evidence, delta).values())
         return float(evidence.empirical + rate / 8 + nats / (rate * evidence.n))
 
 
@@ -39,7 +40,8 @@ class Thresholds(pb.Scenario):
     cases = ({"n": 10}, {"n": 300})
 
     def trial(self, rng: np.random.Generator, n: int) -> Iterator[tuple[pb.MeanLoss, float]]:
-        x, cuts = rng.random(n), np.linspace(0, 1, 100)
+        x = rng.random(n)
+        cuts = np.linspace(0, 1, 100)
         labels = (x > 0.5) ^ (rng.random(n) < 0.2)
         errors = ((x > cuts[:, None]) != labels).mean(axis=1)
         truth = 0.2 + 0.6 * abs(cuts[errors.argmin()] - 0.5)
@@ -67,7 +69,8 @@ class Constant(pb.Model):
     def fit(self, table: pb.Table, scale: tuple[float, float] | None = None) -> BestConstant:
         if scale is None:
             raise pb.InputError("a certificate needs the scale in advance; give --scale LO HI")
-        values, levels = table.numbers(*scale), np.linspace(*scale, LEVELS)
+        values = table.numbers(*scale)
+        levels = np.linspace(*scale, LEVELS)
         errors = [float(np.abs(values - level).mean()) for level in levels]
         best = float(levels[np.argmin(errors)])
         provenance = pb.Provenance(

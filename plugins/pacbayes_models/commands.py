@@ -65,7 +65,8 @@ class Coclusterer(pb.Model):
         return dict(fitted.evaluate(table))
 
     def predict(self, fitted: Any, table: "Table", rule: str | None) -> Mapping[str, Any]:
-        unseen, numbers = fitted._predictor.unseen(fitted._codes(table)), fitted._predictor.best_rule != "density"
+        unseen = fitted._predictor.unseen(fitted._codes(table))
+        numbers = fitted._predictor.best_rule != "density"
         if rule == "distribution" and numbers:
             levels, probabilities = fitted._distribution(table)
             columns = {
@@ -100,7 +101,8 @@ class Coclusterer(pb.Model):
 class Ratings(Coclusterer):
     """Predicts ratings, values or labels from the clusters of a row's ids."""
 
-    name, _class_name = "ratings", "RatingCoclustering"
+    name = "ratings"
+    _class_name = "RatingCoclustering"
     options = (*_SHARED, "scale", "loss", "categories", "levels", "repeats", *_RUNNING)
 
     def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -124,7 +126,8 @@ class Ratings(Coclusterer):
 class Cooccurrence(Coclusterer):
     """Estimates the joint distribution of co-occurring ids, from counts or events."""
 
-    name, _class_name = "cooccurrence", "DensityCoclustering"
+    name = "cooccurrence"
+    _class_name = "DensityCoclustering"
     options = (*_SHARED, "alphabet", "weights", *_RUNNING)
 
     def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -137,7 +140,8 @@ class Cooccurrence(Coclusterer):
 class Graph(Coclusterer):
     """Clusters the nodes of a graph or a similarity matrix."""
 
-    name, _class_name = "graph", "GraphClustering"
+    name = "graph"
+    _class_name = "GraphClustering"
     options = (
         *_SHARED,
         "communities",

@@ -11,7 +11,8 @@ from pacbayes_toolkit.authoring import figure, printable
 
 from .arrays import Array
 
-_PIXELS, _MOST_LINES = 160, 30
+_PIXELS = 160
+_MOST_LINES = 30
 
 
 def path_figure(path: Any, loss: str) -> Any:
@@ -59,8 +60,10 @@ def matrix_figure(model: Any, codes: Sequence[Array], values: Array) -> Any:
     """The first two axes with their ids in order of cluster, pooled into pixels, beside the cell table."""
     if len(codes) < 2:
         raise pb.InputError("a matrix needs two axes, and this model has one")
-    predictor, known = model._predictor, (codes[0] >= 0) & (codes[1] >= 0)
-    density, categories = predictor.best_rule == "density", model._categories
+    predictor = model._predictor
+    known = (codes[0] >= 0) & (codes[1] >= 0)
+    density = predictor.best_rule == "density"
+    categories = model._categories
     cells = predictor.cell_table() if density or categories is None else predictor.members[0].cells
     cells = cells.reshape(*cells.shape[:2], -1)
     cells = cells.sum(axis=2) if density else cells.mean(axis=2) if categories is None else cells[:, :, 0]
@@ -71,7 +74,9 @@ def matrix_figure(model: Any, codes: Sequence[Array], values: Array) -> Any:
         np.arange(size) if density else np.argsort(cells.mean(axis=0 if shared else 1 - axis))
         for axis, size in enumerate(cells.shape)
     ]
-    pixels, edges, sizes = [], [], []
+    pixels = []
+    edges = []
+    sizes = []
     for axis, order in enumerate(orders):
         labels = np.argsort(order)[predictor.assignment(axis).argmax(axis=1)]
         rank = np.argsort(np.argsort(labels, kind="stable"))
@@ -108,8 +113,11 @@ def matrix_figure(model: Any, codes: Sequence[Array], values: Array) -> Any:
 
 def _pooled(pixels: Sequence[Array], values: Array, shape: Sequence[int], density: bool, categories: Any) -> Array:
     """In each pixel: the log of the total count, the mean value, or one of its labels. NaN where it is empty."""
-    place, size = np.ravel_multi_index(tuple(pixels), shape), math.prod(shape)
-    image, totals, rows = np.full(size, np.nan), np.bincount(place, values, size), np.bincount(place, minlength=size)
+    place = np.ravel_multi_index(tuple(pixels), shape)
+    size = math.prod(shape)
+    image = np.full(size, np.nan)
+    totals = np.bincount(place, values, size)
+    rows = np.bincount(place, minlength=size)
     if categories is not None:
         image[place] = values
     elif density:

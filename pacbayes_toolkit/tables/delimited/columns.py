@@ -34,7 +34,8 @@ class Wishes:
 
     def like_columns(self, names: Sequence[str]) -> list[int | None] | None:
         """Where the columns of an earlier table stand, if all of its id columns are here."""
-        keys, like = list(map(key, names)), list(map(key, self.like))
+        keys = list(map(key, names))
+        like = list(map(key, self.like))
         found = [keys.index(name) if keys.count(name) == 1 else None for name in like]
         return found if found and None not in found[: self.axes] else None
 
@@ -45,8 +46,12 @@ class Columns:
     def __init__(
         self, dialect: Dialect, wishes: Wishes, top: Sequence[str], columns: Sequence[Sequence[str]], header: bool
     ) -> None:
-        self._dialect, self._wishes, self._columns = dialect, wishes, columns
-        self.top, self.header, self.width = top, header, dialect.width
+        self._dialect = dialect
+        self._wishes = wishes
+        self._columns = columns
+        self.top = top
+        self.header = header
+        self.width = dialect.width
 
     @cached_property
     def names(self) -> list[str]:
@@ -96,7 +101,8 @@ class Columns:
         return ids, value
 
     def _is_candidate(self, at: int) -> bool:
-        name, column = self.top[at], self._columns[at]
+        name = self.top[at]
+        column = self._columns[at]
         if name in SHEET_ERRORS and not any(column):  # A sum or the like, beside the table.
             return False
         if self.header:
@@ -110,9 +116,11 @@ class Columns:
         return matches[0] if matches else None
 
     def _id_columns(self, free: list[int], value_is_among_them: bool) -> tuple[list[int], list[int]]:
-        axes, source = self._wishes.axes, self._dialect.source
+        axes = self._wishes.axes
+        source = self._dialect.source
         if axes == 2 or (axes is None and len(free) == 2):
-            first, second = self._named("first", free), self._named("second", free)
+            first = self._named("first", free)
+            second = self._named("second", free)
             if first is not None and second is not None:
                 return [first, second], [at for at in free if at not in (first, second)]
         if axes is None:

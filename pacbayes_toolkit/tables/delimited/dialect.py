@@ -21,7 +21,8 @@ from .fields import cleaned, is_number
 from .names import key, role
 
 DELIMITERS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
-_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 1000, 1_000_000
+_SAMPLE_ROWS = 1000
+_SAMPLE_CHARACTERS = 1_000_000
 _CHUNK_FIELDS = 500_000
 _STAND_IN = "\x1f"  # For a delimiter of several characters, which the parsers do not take.
 _COMMENT = re.compile(r'\s*"?(#+|%+|//)(\s|$|[-=*]{2})')
@@ -50,7 +51,8 @@ def _rows(text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
     lines = (line.replace(delimiter, single) for line in lines)
-    reader, line = csv.reader(lines, delimiter=single, skipinitialspace=True), first_line
+    reader = csv.reader(lines, delimiter=single, skipinitialspace=True)
+    line = first_line
     for fields in reader:
         yield Row(line, list(map(cleaned, fields)))
         line = first_line + reader.line_num
@@ -63,7 +65,9 @@ class Dialect:
     """
 
     def __init__(self, text: str, source: str, delimiter: str | None = None, skip: int = 0) -> None:
-        self.text, self.source, self.comments = text, source, list[str]()
+        self.text = text
+        self.source = source
+        self.comments = list[str]()
         self._first_line = 1 + skip
         for line in itertools.islice(_lines(text), skip, None):
             if mark := _COMMENT.match(line):
@@ -86,7 +90,8 @@ class Dialect:
         check_limit(self.width, MAX_COLUMNS, "columns", "save the table in long form, or as a sparse matrix")
 
     def _sample(self, delimiter: str) -> list[Row]:
-        sample, size = list[Row](), 0
+        sample = list[Row]()
+        size = 0
         try:
             for row in _rows(self.text, delimiter, self._first_line):
                 if row.extent:

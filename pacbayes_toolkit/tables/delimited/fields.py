@@ -105,7 +105,10 @@ class Ids:
     def finish(self) -> tuple[Array, Array]:
         """The sorted ids, and each row's position among them."""
         ids = np.array(list(self._position), dtype=object)
-        order, blocks, self._blocks, self._position = text_order(ids), self._blocks, [], {}
+        order = text_order(ids)
+        blocks = self._blocks
+        self._blocks = []
+        self._position = {}
         return ids[order], np.argsort(order).astype(np.int32)[np.concatenate(blocks)]
 
 
@@ -113,7 +116,9 @@ class Values:
     """Parses values. The first block decides an open `kind`, and the first mark an open `decimal`."""
 
     def __init__(self, kind: str, decimal: str | None, delimiter: str) -> None:
-        self.kind, self.decimal, self._delimiter = kind, decimal, delimiter
+        self.kind = kind
+        self.decimal = decimal
+        self._delimiter = delimiter
 
     def parse(self, fields: Array, where: Where, may_be_missing: bool = False) -> tuple[Array, Array]:
         """The values, and which fields hold one."""
@@ -124,11 +129,14 @@ class Values:
             numeric = counts @ [is_number(each) for each in distinct]
             self.kind = "numbers" if 2 * numeric >= counts.sum() else "labels"
         if self.kind == "labels":
-            values, good, absent = distinct, distinct != "", distinct == ""
+            values = distinct
+            good = distinct != ""
+            absent = distinct == ""
         else:
             self.decimal = self.decimal or self._decimal_mark(distinct, lambda row: where(int((codes == row).argmax())))
             values = self._numbers(distinct)
-            good, absent = np.isfinite(values), np.zeros(len(values), dtype=bool)
+            good = np.isfinite(values)
+            absent = np.zeros(len(values), dtype=bool)
             absent[~good] = [each.lower() in MISSING for each in distinct[~good]]
         if (wrong := ~(good | (absent & may_be_missing))).any():
             row = int(wrong[codes].argmax())
@@ -151,7 +159,8 @@ class Values:
         return np.array([_number(each, self.decimal or ".") for each in distinct], dtype=float)
 
     def _decimal_mark(self, distinct: Array, where: Where) -> str | None:
-        usual, doubtful = "," if self._delimiter == ";" else ".", None
+        usual = "," if self._delimiter == ";" else "."
+        doubtful = None
         for row, text in enumerate(distinct):
             if "." in text or "," in text:
                 if _EITHER.fullmatch(text):

@@ -35,7 +35,8 @@ def blocks(
     dialect: Dialect, first_line: int, columns: Sequence[int], header: Sequence[str], notes: list[str]
 ) -> Iterator[Block]:
     """The rows without the empty ones, the comments and repeats of the `header`, all of which are counted."""
-    skipped, rows = Counter[str](), 0
+    skipped = Counter[str]()
+    rows = 0
     for lines, fields in dialect.chunks(first_line, [0, *columns], notes):
         codes, distinct = distinct_fields(fields[:, 0])
         doubtful = np.array([not each or each[0] in "#%" or each in header[:1] for each in distinct], dtype=bool)
@@ -77,7 +78,8 @@ def read_delimited(dialect: Dialect, wishes: Wishes, decimal: str | None) -> Tab
         line = dialect.text.count("\n", 0, gap.start()) + 1
         raise InputError(f"line {line} of {dialect.source} has no value; mend or remove it")
     notes: list[str] = []
-    roles, values = Roles(dialect, wishes, notes), Values(wishes.values, decimal, dialect.delimiter)
+    roles = Roles(dialect, wishes, notes)
+    values = Values(wishes.values, decimal, dialect.delimiter)
     fields = _wide(dialect, roles, values, notes) if roles.wide else _long(dialect, roles, wishes, values, notes)
     form = [f"split at each {dialect.name}"] * (dialect.width > 1) + ["with a header" if roles.header else "no header"]
     if wishes.header is None and not roles.header and roles.top == ["0"]:
@@ -92,7 +94,9 @@ def _long(dialect: Dialect, roles: Roles, wishes: Wishes, values: Values, notes:
     used = [*id_columns, *([] if value_column is None else [value_column])]
     if not used:
         raise InputError(f"{dialect.source} has no column of values; choose one with --value")
-    collectors, parsed, lines = [Ids() for _ in id_columns], [], []
+    collectors = [Ids() for _ in id_columns]
+    parsed = []
+    lines = []
     for block in blocks(dialect, roles.first_line, used, roles.top if roles.header else (), notes):
         for collector, fields in zip(collectors, block.fields.T, strict=False):
             collector.add(fields, block.where)
@@ -119,7 +123,8 @@ def _long(dialect: Dialect, roles: Roles, wishes: Wishes, values: Values, notes:
 def _wide(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> dict[str, object]:
     margin = next(at for at in range(dialect.width) if any(row.fields[at : at + 1] > [""] for row in dialect.sample))
     labelled = roles.has_row_labels()
-    start, rows = margin + labelled, 0
+    start = margin + labelled
+    rows = 0
     if (width := dialect.width - start) < 1:
         raise InputError(f"{dialect.source} has labels but no values; give --no-row-labels or --delimiter")
     for row in dialect.rows(roles.first_line):
@@ -129,7 +134,9 @@ def _wide(dialect: Dialect, roles: Roles, values: Values, notes: list[str]) -> d
                 f"{dialect.width}; give every row them all, with NA for a missing number"
             )
     values.kind = "auto" if values.kind == "none" else values.kind
-    labels, parts, stored = list[str](), [], 0
+    labels = list[str]()
+    parts = []
+    stored = 0
     for block in blocks(dialect, roles.first_line, range(margin, dialect.width), (), notes):
         parsed, present = values.parse(block.fields[:, labelled:].ravel(), _cell_place(block, width, start), True)
         check_limit(stored := stored + int(present.sum()), MAX_ROWS, "entries", "save it as a sparse matrix")

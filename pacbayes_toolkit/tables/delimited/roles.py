@@ -35,14 +35,18 @@ class Roles:
     """The reading of one table. `top` is its first row, which `header` may name the columns by."""
 
     def __init__(self, dialect: Dialect, wishes: Wishes, notes: list[str]) -> None:
-        self._dialect, self._wishes, self.width = dialect, wishes, dialect.width
-        rows, start = dialect.sample, 0
+        self._dialect = dialect
+        self._wishes = wishes
+        self.width = dialect.width
+        rows = dialect.sample
+        start = 0
         named = [at for at, row in enumerate(rows[:12]) if dialect.fits(row) and self._known(row.fields) >= 2]
         start = next((at for at, row in enumerate(rows) if dialect.fits(row)), 0)
         if named and wishes.header is not False and not any(is_number(row.fields[0]) for row in rows[: named[0]]):
             start = named[0] if self._only_names(rows[named[0]].fields, rows[named[0] + 1 :]) else start
         self._body = [(row.fields + self.width * [""])[: self.width] for row in rows[start:]]
-        self._top_line, self._titles = rows[start].line, rows[:start]
+        self._top_line = rows[start].line
+        self._titles = rows[:start]
         above = self._header_above() if start not in named and wishes.header is not False else None
         self._top_is_outside = above is not None
         self.top = self._body.pop(0) if above is None else above
@@ -108,7 +112,9 @@ class Roles:
         return InputError(f"cannot tell whether {doubt} in {self._dialect.source}; give {flags}")
 
     def _is_wide(self) -> bool:
-        wishes, top, columns = self._wishes, self.top, self._columns
+        wishes = self._wishes
+        top = self.top
+        columns = self._columns
         roles = {role(name) for name in top if len(name) > 1}
         by_name = "value" in roles or {"first", "second"} <= roles or self._wishes.like_columns(top) is not None
         if wishes.row_labels is not None:
@@ -185,14 +191,16 @@ class Roles:
     def _has_column_labels(self) -> bool:
         if not SHEET_ERRORS.isdisjoint(self.top[1:]):
             return False
-        names, inner = self.top[1:], {field for row in self._body[:200] for field in row[1:]}
+        names = self.top[1:]
+        inner = {field for row in self._body[:200] for field in row[1:]}
         if not _distinct(names) and (mostly_numbers(names) or inner & set(names)):
             return False
         if mostly_numbers(names) and any(map(is_fraction, names)) and mostly_numbers(self._columns[0]):
             return False
         if not any(map(is_number, names)) or not mostly_numbers(list(inner)):
             return not all(name in inner or name.lower() in MISSING for name in names)
-        corner, first = self.top[0], self._columns[0]
+        corner = self.top[0]
+        first = self._columns[0]
         if is_number(corner):
             if not _counting(self.top):
                 return False

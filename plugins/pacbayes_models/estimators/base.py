@@ -86,7 +86,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
         sample = fingerprint(table.ids, *problem.sampled()) if self._share else 0
         rng = np.random.default_rng([self._seed, 0, sample])
         held = None
-        clusters, beta = self._asked_clusters(table.shape[:axes], len(table.shape) // axes), self._asked_beta()
+        clusters = self._asked_clusters(table.shape[:axes], len(table.shape) // axes)
+        beta = self._asked_beta()
         stop = Stop(whole_number("max_iter", self.max_iter), float(finite("tol", self.tol, 0)))
         fitter = Fitter(self._seed, stop, self.n_jobs or 1, self.scheduler, self.verbose)
         if not problem.certifiable:
@@ -98,11 +99,17 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
             setting = self._setting(fitter, problem, clusters, beta, rng)
             self._predictor, descents = fitter.fit(problem, setting)
         else:
-            setting, descents = Setting((), beta or problem.usual_beta), []
+            setting = Setting((), beta or problem.usual_beta)
+            descents = []
             self._predictor = problem.shipped([problem.member(self._given(cluster_labels, problem, table, axes))])
         self._held_out_evidence = None if held is None else self._judge_held_out(held)
-        self._axes, self._ids, self._columns, self._value_column = axes, table.ids, table.columns, table.value_column
-        self.beta_, self.n_observations_, self.baselines_ = setting.beta, problem.n, dict(problem.baselines())
+        self._axes = axes
+        self._ids = table.ids
+        self._columns = table.columns
+        self._value_column = table.value_column
+        self.beta_ = setting.beta
+        self.n_observations_ = problem.n
+        self.baselines_ = dict(problem.baselines())
         self._attach_provenance(self._disclosures.provenance(self._predictor, held is not None, self.baselines_))
         self.objective_ = np.array(descents[0].objective if descents else [])
         self.converged_ = all(descent.converged for descent in descents)
@@ -161,7 +168,8 @@ class Coclustering(BaseEstimator):  # type: ignore[misc]
     def _setting(
         self, fitter: Fitter, problem: Problem, clusters: Any, beta: float | None, rng: np.random.Generator
     ) -> Setting:
-        members, asked = int(self.members), problem
+        members = int(self.members)
+        asked = problem
         clusters = clusters and tuple(map(min, clusters, problem.layout.sizes))
         if clusters and (beta or max(clusters) == 1 or not problem.certifiable):
             return Setting(clusters, beta or problem.usual_beta, members)

@@ -130,7 +130,8 @@ class DensityCoclustering(Predicting):
 
     def top_members(self, n: int = 10) -> Any:
         """A DataFrame of each cluster's n most probable ids: axis, cluster, id and q(id|cluster) as probability."""
-        n, rows = whole_number("n", n), []
+        n = whole_number("n", n)
+        rows = []
         for axis, table in enumerate(self._density.members[0].density.members()):
             names = self._symbol_names(axis)
             for cluster, column in enumerate(table.T):
@@ -139,7 +140,8 @@ class DensityCoclustering(Predicting):
         return pd.DataFrame(rows, columns=["axis", "cluster", "id", "probability"])
 
     def _symbol_names(self, axis: int) -> Array:
-        symbols, ids = self._density.symbols[axis], self._ids[axis]
+        symbols = self._density.symbols[axis]
+        ids = self._ids[axis]
         return ids if symbols[-1] < 0 else np.append(ids[symbols[:-1] != symbols[-1]].astype(object), [None])
 
     def plot_matrix(self, X: Any, y: Any = None) -> Any:

@@ -70,7 +70,8 @@ class GraphClustering(Predicting):
         inputs.one_of("repeats", self.repeats, (None, "all", "mean"))
         if inputs.one_of("weights", self.weights, (None, "counts", "ignore")) == "ignore" and not self.communities:
             raise pb.InputError("only communities can ignore the weights; give --communities, or a graph without them")
-        weighted, weights = table.values is not None, self._weights(table)
+        weighted = table.values is not None
+        weights = self._weights(table)
         guessed = self._decide_direction(table, weights)
         edges = self._edges(table, weights)
         self._disclose_edges(table, edges)
@@ -126,7 +127,8 @@ class GraphClustering(Predicting):
         return graph_input.distinct_edges(table, weights, self.directed_, add)
 
     def _disclose_edges(self, table: pb.Table, edges: Edges) -> None:
-        self.n_loops_, self.n_repeats_ = edges.loops, edges.repeats
+        self.n_loops_ = edges.loops
+        self.n_repeats_ = edges.repeats
         for notice in edges.notices():
             self._notify(notice)
         if self.directed_ and self.repeats != "all":
@@ -157,7 +159,8 @@ class GraphClustering(Predicting):
         if undeclared and not open_alphabet:
             self._disclosures.conditions.append(graph_doubts.NODES_OFF_THE_EDGES)
         present = edges.weights > 0
-        (tails, heads), counts = (column[present] for column in edges.codes), edges.weights[present]
+        tails, heads = (column[present] for column in edges.codes)
+        counts = edges.weights[present]
         if not self.directed_:  # Each edge gets one random orientation.
             sample = fingerprint(table.ids, [tails, heads], counts) if self._share else 0
             rng = np.random.default_rng([self._seed, 2, sample])
@@ -184,7 +187,8 @@ class GraphClustering(Predicting):
         name = inputs.one_of("loss", self.loss, tuple(SCALE_LOSSES))
         loss = self._scale_loss(name, scale, self.levels, listed, zero=zeros)
         known = ~np.isnan(edges.weights)
-        codes, weights = [column[known] for column in edges.codes], np.clip(edges.weights[known], loss.low, loss.high)
+        codes = [column[known] for column in edges.codes]
+        weights = np.clip(edges.weights[known], loss.low, loss.high)
         fields = table.shape, loss, int(self.levels) if self.levels else None, self.directed_, symmetry_chosen
         if not zeros:
             incomplete = len(weights) < pairs_among(table.shape[0], self.directed_)
@@ -250,7 +254,8 @@ class GraphClustering(Predicting):
         from ..plots import matrix_figure
 
         pairs = self._pairs(X, y)
-        (tails, heads), weights = self._codes(pairs), self._observed(pairs)
+        tails, heads = self._codes(pairs)
+        weights = self._observed(pairs)
         if self.directed_:
             return matrix_figure(self, [tails, heads], weights)
         return matrix_figure(self, [np.append(tails, heads), np.append(heads, tails)], np.tile(weights, 2))

@@ -75,7 +75,8 @@ def is_triangular(table: pb.Table) -> bool:
 def is_symmetric(table: pb.Table, weights: Array) -> bool:
     """Whether a matrix mirrors its entries."""
     tails, heads = table.codes
-    upper, lower = tails < heads, tails > heads
+    upper = tails < heads
+    lower = tails > heads
     above = inputs.summed_rows(table.take(upper), weights[upper])
     below = inputs.summed_rows(replace(table, codes=(heads, tails)).take(lower), weights[lower])
     return all(map(np.array_equal, above[0], below[0])) and np.allclose(above[1], below[1], 1e-9, 0, equal_nan=True)
@@ -160,7 +161,8 @@ def _sorted_pairs(table: pb.Table, rows: Array, directed: bool) -> tuple[pb.Tabl
 
 def _triangle_of_zeros(tails: Array, heads: Array, weights: Array) -> Array | None:
     """The entries on the side of the diagonal that holds only zeros, where the other side holds the weights."""
-    upper, lower = tails < heads, tails > heads
+    upper = tails < heads
+    lower = tails > heads
     for empty, filled in (lower, upper), (upper, lower):
         if empty.any() and not weights[empty].any() and weights[filled].any():
             return empty

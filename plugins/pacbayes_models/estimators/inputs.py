@@ -59,7 +59,10 @@ def matrix(X: Any) -> pb.Table:
     if sparse.issparse(X):
         stored = X.tocoo()
         numbers = stored.data.astype(float) if stored.dtype == bool else stored.data
-        shape, codes, values, layout = X.shape, stored.coords, values_of(numbers), "sparse"
+        shape = X.shape
+        codes = stored.coords
+        values = values_of(numbers)
+        layout = "sparse"
     else:
         try:
             dense = values_of(X)
@@ -68,7 +71,9 @@ def matrix(X: Any) -> pb.Table:
         if dense.ndim == 0:
             raise pb.InputError(f"X must be an array, a DataFrame or a sparse matrix, not {X!r:.60}; see pb.read_table")
         codes = np.nonzero(~pd.isna(dense))
-        shape, values, layout = dense.shape, dense[codes], "wide"
+        shape = dense.shape
+        values = dense[codes]
+        layout = "wide"
     ids = (X.index, X.columns) if isinstance(X, pd.DataFrame) else tuple(map(pd.RangeIndex, shape))
     if not all(axis.is_unique for axis in ids):
         raise pb.InputError("a row or column label of X is repeated; give each its own")
@@ -117,7 +122,8 @@ def sorted_rows(table: pb.Table) -> tuple[pb.Table, Array]:
 
 def compared_with_next(columns: Sequence[Array]) -> tuple[Array, bool]:
     """Which rows differ from the next, and whether none is above it."""
-    differs, in_order = np.zeros(len(columns[0]), dtype=bool), True
+    differs = np.zeros(len(columns[0]), dtype=bool)
+    in_order = True
     for codes in columns:
         in_order = in_order and not ((codes[:-1] > codes[1:]) & ~differs[:-1]).any()
         differs[:-1] |= codes[:-1] != codes[1:]
@@ -148,7 +154,8 @@ def hard_assignment(labels: Any, ids: Array, needed: Any) -> Array:
         labels = {id_: cluster for cluster, members in enumerate(labels) for id_ in members}
     if isinstance(labels, Mapping | pd.Series):
         named, clusters = (pd.Series(column, dtype=object) for column in zip(*labels.items(), strict=True))
-        rows, aligned = positions_in(ids, named), np.full(len(ids), None, dtype=object)
+        rows = positions_in(ids, named)
+        aligned = np.full(len(ids), None, dtype=object)
         aligned[rows[rows >= 0]] = clusters.to_numpy()[rows >= 0]
     elif len(aligned := np.asarray(labels, dtype=object)) != len(ids) or aligned.ndim != 1:
         raise pb.InputError(f"{len(aligned)} cluster labels do not fit {len(ids)} ids; give a mapping from id to label")

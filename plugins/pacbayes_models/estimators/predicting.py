@@ -66,7 +66,9 @@ class Predicting(Coclustering):
         return str(inputs.one_of("rule", rule or self.rule_, self._predictor.rules))
 
     def _predict(self, table: pb.Table, rule: str | None, random_state: Any = None) -> Array:
-        rule, codes, predictor = self._rule(rule), self._codes(table), self._predictor
+        rule = self._rule(rule)
+        codes = self._codes(table)
+        predictor = self._predictor
         if isinstance(predictor, DensityPredictor):
             return predictor.log_probability(codes)
         assert isinstance(predictor, LevelPredictor)
@@ -76,7 +78,8 @@ class Predicting(Coclustering):
 
     def _distribution(self, table: pb.Table) -> tuple[Array, Array]:
         """The levels that the Gibbs rule can predict, and their probabilities for each row."""
-        codes, predictor = self._codes(table), self._predictor
+        codes = self._codes(table)
+        predictor = self._predictor
         assert isinstance(predictor, LevelPredictor)
         probabilities = np.empty((len(table), len(predictor.used_levels)))
         for rows, masses in predictor.distributions(codes):
@@ -98,7 +101,9 @@ class Predicting(Coclustering):
         return table.numbers(low, high, "fit with a scale that holds every value")
 
     def _evaluate(self, table: pb.Table, only: str | None = None) -> dict[str, Any]:
-        codes, observed, predictor = self._codes(table), self._observed(table), self._predictor
+        codes = self._codes(table)
+        observed = self._observed(table)
+        predictor = self._predictor
         counts = observed if isinstance(predictor, DensityPredictor) else np.ones(len(observed))
         if not counts.sum():
             raise pb.InputError("the data hold no observations to evaluate on")

@@ -27,16 +27,21 @@ def rated(table: pb.Table) -> list[Array] | None:
 
 def top_n(model: "RatingCoclustering", ids: Any, n: int, exclude_rated: bool) -> Any:
     """See `RatingCoclustering.recommend`."""
-    predictor, n = model._levels, whole_number("n", n)
+    predictor = model._levels
+    n = whole_number("n", n)
     if model._rated is None or not predictor.loss.convex:
         raise pb.InputError("top-N lists need numeric ratings on two axes; use predict instead")
     asked = pd.Series([ids] if np.isscalar(ids) else ids).to_numpy()
-    users, items = inputs.positions_in(model._ids[0], asked), model._ids[1]
+    users = inputs.positions_in(model._ids[0], asked)
+    items = model._ids[1]
     known = sparse.csr_array((np.ones(len(model._rated[0]), bool), model._rated), (len(model._ids[0]) + 1, len(items)))
-    rows, columns = predictor.rows(0, users), predictor.rows(1, np.arange(len(items)))
+    rows = predictor.rows(0, users)
+    columns = predictor.rows(1, np.arange(len(items)))
     left = np.hstack([each.assignments[0][rows] @ predictor.loss.levels[each.cells] for each in predictor.members])
     right = np.hstack([each.assignments[1][columns] for each in predictor.members]).T / len(predictor.members)
-    n, best, scores = min(n, len(items)), [np.zeros(0, dtype=int)], [np.zeros(0)]
+    n = min(n, len(items))
+    best = [np.zeros(0, dtype=int)]
+    scores = [np.zeros(0)]
     for block in blocks(len(users), len(items)):
         means = left[block] @ right
         if exclude_rated:
@@ -52,13 +57,17 @@ def top_n(model: "RatingCoclustering", ids: Any, n: int, exclude_rated: bool) ->
 
 def folded_in(model: "RatingCoclustering", table: pb.Table, axis: int) -> tuple[Any, LevelPredictor, Any]:
     """The ids, the predictor and the rated positions, after one assignment step for the new ids alone."""
-    codes, observed, predictor = model._codes(table), model._observed(table), model._levels
+    codes = model._codes(table)
+    observed = model._observed(table)
+    predictor = model._levels
     if whole_number("axis", axis, least=0) >= len(codes):
         raise pb.InputError(f"axis must be below {len(codes)}, the number of axes")
     if (known := codes[axis] >= 0).any():
         raise pb.InputError(f"{table.where(int(known.argmax()))} has an id that the model knows; refit to add to it")
-    new_ids, own = table.ids[axis], table.codes[axis]
-    features, others = predictor.loss.features(observed), [other for other in range(len(codes)) if other != axis]
+    new_ids = table.ids[axis]
+    own = table.codes[axis]
+    features = predictor.loss.features(observed)
+    others = [other for other in range(len(codes)) if other != axis]
     partners = [predictor.rows(other, codes[other]) for other in others]
     # The last row is that of unseen ids, and the kernels do not count from the end.
     partners = [
@@ -72,10 +81,12 @@ def folded_in(model: "RatingCoclustering", table: pb.Table, axis: int) -> tuple[
         summer = Summer([(entries, 0)], features.width, [assignments[other] for other in others], np.float64)
         sums = summer(slice(0, len(new_ids)))[:, :, : summer.cells].reshape(len(new_ids), -1)
         costs = np.moveaxis(predictor.loss.costs_at(member.cells), axis + 1, 0).reshape(member.cells.shape[axis], -1)
-        seen, prior = assignments[axis][:-1], assignments[axis][-1]
+        seen = assignments[axis][:-1]
+        prior = assignments[axis][-1]
         assignments[axis] = np.vstack([seen, softmax(np.log(prior) - weight * sums @ costs.T, axis=1), prior])
         members.append(replace(member, folded=assignments))
-    ids, marks = list(model._ids), list(predictor.seen)
+    ids = list(model._ids)
+    marks = list(predictor.seen)
     ids[axis] = np.concatenate([ids[axis], new_ids], dtype=None if ids[axis].dtype == new_ids.dtype else object)
     marks[axis] = np.append(marks[axis], np.ones(len(new_ids), dtype=bool))
     codes[axis] = own + len(model._ids[axis])

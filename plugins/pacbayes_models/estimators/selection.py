@@ -68,7 +68,8 @@ class Fitter:
         """One member, and the descent that found it."""
         rng = np.random.default_rng([self.seed, 1, number])
         descent = problem.descend(setting.clusters, setting.beta, rng, number > 0, self.stop)
-        assignments, descent = problem.tidied(descent.assignments), replace(descent, assignments=[])
+        assignments = problem.tidied(descent.assignments)
+        descent = replace(descent, assignments=[])
         return problem.member(assignments), descent
 
     def fit(self, problem: Problem, setting: Setting) -> tuple[Predictor, list[Descent]]:
@@ -109,7 +110,11 @@ class Search:
         clusters: tuple[int, ...] | None,
         beta: float | None,
     ) -> None:
-        self._fitter, self._problem, self._held, self._clusters, self._beta = fitter, problem, held, clusters, beta
+        self._fitter = fitter
+        self._problem = problem
+        self._held = held
+        self._clusters = clusters
+        self._beta = beta
         self._trivial = Setting((1,) * len(problem.layout.sizes), beta or problem.usual_beta)
         self._base: Array | None = None
         if held is not None:
@@ -149,7 +154,8 @@ class Search:
             best = min(rivals, key=lambda each: each.score)
             chosen = self._choice(best, rivals)
             around = [*self._neighbours(best), *self._neighbours(chosen or best)]
-            before, reached = reached, np.array([best.score, (chosen or best).training_loss])
+            before = reached
+            reached = np.array([best.score, (chosen or best).training_loss])
             least = _LEAST_PROGRESS * abs(self.outcomes[self._trivial].training_loss - reached[1])
             if not remaining or (before - reached).max() <= least or not self._try(around):
                 return chosen
@@ -173,7 +179,8 @@ class Search:
         return min((each for each in kept if each.training_loss <= closest + slack), key=lambda each: each.score)
 
     def _neighbours(self, outcome: Outcome) -> list[Setting]:
-        setting, axes = outcome.setting, len(outcome.setting.clusters)
+        setting = outcome.setting
+        axes = len(outcome.setting.clusters)
         step = round(2 * math.log2(setting.beta / self._problem.usual_beta))
         betas = [] if self._beta else [self._beta_at(step + change) for change in (-1, 1)]
         near = [replace(setting, beta=beta) for beta in betas]

@@ -27,7 +27,8 @@ def _run_adder(lanes: int) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         _, to, _, lane, stride, _, _, first, last = arguments
         real = signature.args[0].dtype
-        vector, word = ir.VectorType(context.get_value_type(real), LANES), ir.IntType(32)
+        vector = ir.VectorType(context.get_value_type(real), LANES)
+        word = ir.IntType(32)
 
         def address(position: int, index: Any) -> Any:
             array = context.make_array(signature.args[position])(context, builder, arguments[position])
@@ -89,11 +90,9 @@ def gather(
     for lane in range(0, width, 32):
         for x in range(rows):
             for run in range(np.uintp(runs[x]), np.uintp(runs[x + 1])):
-                to, first, last = (
-                    (x * features + shift + slots[run]) * width + lane,
-                    starts[run],
-                    starts[run + np.uintp(1)],
-                )
+                to = (x * features + shift + slots[run]) * width + lane
+                first = starts[run]
+                last = starts[run + np.uintp(1)]
                 if width - lane == 8:
                     _add_8(sums, to, source, lane, width, partners, weights, first, last)
                 elif width - lane == 16:
@@ -122,11 +121,13 @@ def gather_products(
         for run in range(runs[x], runs[x + 1]):
             total = sums[x, slots[run]]
             for entry in range(starts[run], starts[run + 1]):
-                product[0], size = weights[entry], 1
+                product[0] = weights[entry]
+                size = 1
                 for axis in range(len(widths) - 1, -1, -1):
                     row = stack[offsets[axis] + partners[axis, entry]]
                     for cluster in range(widths[axis] - 1, -1, -1):
-                        share, block = row[cluster], product[cluster * size :]
+                        share = row[cluster]
+                        block = product[cluster * size :]
                         for cell in range(size):
                             block[cell] = product[cell] * share
                     size *= widths[axis]
@@ -196,7 +197,8 @@ def add_level_masses(first: Array, rows: Array, rest: Array, levels: Array, mass
 def _squared_distances(point: Array, centres: Array, distances: Array) -> None:
     distances[:] = 0
     for axis in range(len(point)):
-        coordinate, along = point[axis], centres[axis]
+        coordinate = point[axis]
+        along = centres[axis]
         for centre in range(len(distances)):
             distances[centre] += (coordinate - along[centre]) ** 2
 
@@ -205,12 +207,16 @@ def _squared_distances(point: Array, centres: Array, distances: Array) -> None:
 def seed_centres(coordinates: Array, draws: Array, chosen: Array) -> None:
     """Greedy k-means++: of the points that each row of `draws` picks, choose the one that lowers the cost most."""
     n = coordinates.shape[1]
-    nearest, tried, best = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.float32)
-    nearest[:], total = 1e9, 1e9 * n
+    nearest = np.empty(n, np.float32)
+    tried = np.empty(n, np.float32)
+    best = np.empty(n, np.float32)
+    nearest[:] = 1e9
+    total = 1e9 * n
     for centre in range(len(draws)):
         least = math.inf
         for draw in draws[centre]:
-            point, left = 0, draw * total - nearest[0]
+            point = 0
+            left = draw * total - nearest[0]
             while left > 0 and point < n - 1:
                 point += 1
                 left -= nearest[point]
@@ -229,10 +235,12 @@ def add_to_nearest(closeness: Array, points: Array, sums: Array, sizes: Array) -
     """Add each point to the cluster that it is closest to, and return the sum of those closenesses."""
     total = 0.0
     for x in range(len(points)):
-        nearest, top = 0, closeness[x, 0]
+        nearest = 0
+        top = closeness[x, 0]
         for cluster in range(1, len(sizes)):
             if closeness[x, cluster] > top:
-                nearest, top = cluster, closeness[x, cluster]
+                nearest = cluster
+                top = closeness[x, cluster]
         total += top
         sizes[nearest] += 1
         for axis in range(points.shape[1]):

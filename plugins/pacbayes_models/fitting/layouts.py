@@ -75,9 +75,12 @@ class Grid:
     """
 
     def __init__(self, codes: Sequence[Array], sizes: Sequence[int], features: Callable[[], Features]) -> None:
-        self.sizes, self._codes, self._features = tuple(sizes), codes, features
+        self.sizes = tuple(sizes)
+        self._codes = codes
+        self._features = features
         first = features()
-        self.width, self.interpolated = first.width, first.rows is not None
+        self.width = first.width
+        self.interpolated = first.rows is not None
         self._entries = {0: Entries.grouped(codes[0], sizes[0], codes[1:], first)}
 
     def entries(self, axis: int) -> Entries:
@@ -109,28 +112,31 @@ class Grid:
     def sweeps(self, assignments: Sequence[Array], costs: Costs) -> Sweeps:
         """The cells are chosen again once a sweep, from the sums of the axis with the fewest ids, which goes last."""
         current = [each.astype(np.float32, copy=False) for each in assignments]
-        masses, entropies = list(map(_mass, current)), list(map(_entropy, current))
-        table, order = (
-            self.table(current).astype(float),
-            sorted(range(len(current)), key=lambda axis: -self.sizes[axis]),
-        )
+        masses = list(map(_mass, current))
+        entropies = list(map(_entropy, current))
+        table = self.table(current).astype(float)
+        order = sorted(range(len(current)), key=lambda axis: -self.sizes[axis])
         while True:
             prices = costs(table)
             yield list(current), float(np.vdot(table, prices)) + sum(map(_information, masses, entropies))
             for axis in order:
-                summer, m = self.listed_sums(axis, current), current[axis].shape[1]
+                summer = self.listed_sums(axis, current)
+                m = current[axis].shape[1]
                 gains = (
                     padded(np.moveaxis(-prices, axis + 1, 0).astype(np.float32).reshape(m, -1, summer.cells))
                     .reshape(m, -1)
                     .T
                 )
-                moved, entropies[axis], rows = np.empty_like(current[axis]), 0.0, np.zeros((m, summer.row_size))
+                moved = np.empty_like(current[axis])
+                entropies[axis] = 0.0
+                rows = np.zeros((m, summer.row_size))
                 for block in summer.blocks():
                     sums = summer(block).reshape(-1, summer.row_size)
                     entropies[axis] += best_response(sums @ gains, masses[axis], moved[block])
                     if axis == order[-1]:
                         rows += moved[block].T @ sums
-                current[axis], masses[axis] = moved, _mass(moved)
+                current[axis] = moved
+                masses[axis] = _mass(moved)
             table = self._unpadded(rows, current, order[-1])
 
 
@@ -150,14 +156,17 @@ class Pairs:
         missing: Sequence[Array] = (),
     ) -> None:
         self.sizes: tuple[int, ...] = (nodes,)
-        self._grids, self._implicit = [Grid(codes, (nodes, nodes), features)], bool(missing)
-        self.interpolated, self._features = self._grids[0].interpolated, self._grids[0].width
+        self._grids = [Grid(codes, (nodes, nodes), features)]
+        self._implicit = bool(missing)
+        self.interpolated = self._grids[0].interpolated
+        self._features = self._grids[0].width
         if missing and len(missing[0]):
             self._grids.append(
                 Grid(missing, (nodes, nodes), partial(Features.one_hot, np.zeros(len(missing[0]), np.uint16), 1))
             )
         # Missing pairs have a last slot, which costs nothing. A directed pair shows its head a second set of slots.
-        self._sides, self._width = 1 + directed, sum(grid.width for grid in self._grids)
+        self._sides = 1 + directed
+        self._width = sum(grid.width for grid in self._grids)
 
     def for_every_slot(self, scores: Array) -> Array:
         return np.tile(np.pad(scores, [(0, self._width - self._features), (0, 0)]), (self._sides, 1))
@@ -200,14 +209,18 @@ class Pairs:
                 step /= 2
             else:
                 return
-            current, objective, step = moved, value, min(1.0, 2 * step)
+            current = moved
+            objective = value
+            step = min(1.0, 2 * step)
 
     def _evaluate(
         self, assignment: Array, entropy: float, costs: Costs
     ) -> tuple[float, Array, list[tuple[slice, Array]]]:
         """F, the prices of the best cells, and the sums of each block."""
-        summer, m = self.listed_sums(0, [assignment]), assignment.shape[1]
-        listed, kept = np.zeros((m, summer.row_size)), []
+        summer = self.listed_sums(0, [assignment])
+        m = assignment.shape[1]
+        listed = np.zeros((m, summer.row_size))
+        kept = []
         for block in summer.blocks():
             kept.append((block, summer(block).reshape(-1, summer.row_size)))
             listed += assignment[block].T @ kept[-1][1]
@@ -217,17 +230,16 @@ class Pairs:
 
     def _best_responses(self, current: Array, prices: Array, sums: list[tuple[slice, Array]]) -> tuple[Array, float]:
         prices = np.pad(prices, [(0, self._width - self._features), (0, 0), (0, 0)])
-        sides, mass = np.stack([prices, prices.swapaxes(1, 2)][: self._sides]), _mass(current)
+        sides = np.stack([prices, prices.swapaxes(1, 2)][: self._sides])
+        mass = _mass(current)
         # Every other node is charged as an unlisted pair, and a listed one then pays the difference.
         unlisted = sides[:, :1] * self._implicit
         gains = padded((unlisted - sides).transpose(2, 0, 1, 3).astype(np.float32)).reshape(len(mass), -1).T
         charge = unlisted.sum(axis=(0, 1))
-        target, entropy, own, everyone = (
-            np.empty_like(current),
-            0.0,
-            charge.T.astype(np.float32),
-            (charge @ mass).astype(np.float32),
-        )
+        target = np.empty_like(current)
+        entropy = 0.0
+        own = charge.T.astype(np.float32)
+        everyone = (charge @ mass).astype(np.float32)
         for block, rows in sums:
             scores = rows @ gains
             if self._implicit:

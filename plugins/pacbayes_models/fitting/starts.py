@@ -27,7 +27,9 @@ class Spectrum:
     """
 
     def __init__(self, layout: Layout, totals: Sequence[Array], directions: Array, rounds: int) -> None:
-        self._layout, self._scores, self._rounds = layout, directions.T.astype(np.float32), rounds
+        self._layout = layout
+        self._scores = directions.T.astype(np.float32)
+        self._rounds = rounds
         self._degrees = [each.sum(axis=1, keepdims=True) for each in totals]
         self._found: dict[int, list[Array]] = {}
 
@@ -40,7 +42,8 @@ class Spectrum:
         return self._found[rank]
 
     def _iterate(self, rank: int) -> list[Array]:
-        rng, axes = np.random.default_rng(0), len(self._degrees)
+        rng = np.random.default_rng(0)
+        axes = len(self._degrees)
         scales = [(degree + degree.mean() + 1e-30) ** -0.5 for degree in self._degrees]
         vectors = [rng.standard_normal((len(scale), rank), dtype=np.float32) for scale in scales]
         for each, degree in zip(vectors, self._degrees, strict=True):
@@ -63,10 +66,8 @@ class Spectrum:
         values, rotation = np.linalg.eigh(sum((image.T @ image).astype(float) for image in images))
         kept = np.flatnonzero(values >= 1e-5 * values[-1])[::-1][:rank]
         lengths = np.sqrt(np.abs(values[kept]) + 1e-30)
-        leading, to_unit = (
-            np.empty((len(scale), len(kept)), np.float32),
-            (rotation[:, kept] / lengths).astype(np.float32),
-        )
+        leading = np.empty((len(scale), len(kept)), np.float32)
+        to_unit = (rotation[:, kept] / lengths).astype(np.float32)
         for block, image in zip(summer.blocks(), images, strict=True):
             leading[block] = image @ to_unit * scale[block]
         return leading, lengths
@@ -96,11 +97,13 @@ def soft_k_means(points: Array, clusters: int, softness: float, rng: Generator) 
     sample = points if len(points) <= _SAMPLE else points[rng.choice(len(points), _SAMPLE, replace=False)]
     seeds = np.zeros(clusters, dtype=np.intp)
     kernels.seed_centres(np.ascontiguousarray(sample[:, :-1].T), rng.random((clusters, 4)), seeds)
-    centres, square = sample[seeds], float(np.vdot(sample, sample)) / len(sample) - 1
+    centres = sample[seeds]
+    square = float(np.vdot(sample, sample)) / len(sample) - 1
     for _ in range(7):
         planes = 2 * centres
         planes[:, -1] = 1 - np.einsum("ck,ck->c", centres, centres)
-        sums, sizes = 1e-3 * centres, np.full(clusters, 1e-3, dtype=np.float32)
+        sums = 1e-3 * centres
+        sizes = np.full(clusters, 1e-3, dtype=np.float32)
         closeness = kernels.add_to_nearest(sample @ planes.T, sample, sums, sizes) / len(sample)
         centres = sums / sizes[:, None]
     spread = max(square - closeness, 1e-4 * square, 1e-6)

@@ -68,7 +68,9 @@ class Entries:
         stride = features.width if size * features.width <= 2 * len(keys) else 1
         order, firsts = kernels.group(keys * np.int32(stride) + features.slots if stride > 1 else keys, size * stride)
         del keys
-        firsts, slots, opens_run = firsts[::stride], features.slots.take(order), np.ones(len(order) + 1, dtype=bool)
+        firsts = firsts[::stride]
+        slots = features.slots.take(order)
+        opens_run = np.ones(len(order) + 1, dtype=bool)
         np.not_equal(slots[1:], slots[:-1], out=opens_run[1:-1])
         opens_run[firsts] = True
         starts = np.flatnonzero(opens_run).astype(np.int32)
@@ -88,7 +90,9 @@ class Summer:
     """
 
     def __init__(self, parts: Sequence[tuple[Entries, int]], slots: int, sources: Sequence[Array], dtype: type) -> None:
-        self._parts, self._slots, self._dtype = parts, slots, dtype
+        self._parts = parts
+        self._slots = slots
+        self._dtype = dtype
         self._widths = np.array([source.shape[1] for source in sources], dtype=np.intp)
         self.cells = math.prod(self._widths.tolist())
         self.row_size = slots * padded_width(self.cells)
@@ -102,7 +106,8 @@ class Summer:
 
     def blocks(self) -> list[slice]:
         """Blocks of ids whose sums fit the processor's cache."""
-        step, ids = max(32, _BLOCK // self.row_size) if self.row_size < _BLOCK else 4, len(self._parts[0][0].runs) - 1
+        step = max(32, _BLOCK // self.row_size) if self.row_size < _BLOCK else 4
+        ids = len(self._parts[0][0].runs) - 1
         return [slice(start, min(start + step, ids)) for start in range(0, ids, step)]
 
     def __call__(self, block: slice) -> Array:

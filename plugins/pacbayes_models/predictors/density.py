@@ -47,7 +47,8 @@ class DensityPredictor(Predictor):
     certified_quantity = "log-loss"
 
     def __init__(self, members: Sequence[DensityMember], symbols: Sequence[Array]) -> None:
-        self.members, self.symbols = members, symbols
+        self.members = members
+        self.symbols = symbols
         self.open_alphabet = any(each[-1] >= 0 for each in symbols)
         self.scope = ("with all unseen ids merged into one",) if self.open_alphabet else ()
         self.held_out_assumptions = (_RANGE_FROM_TRAINING,)
@@ -88,7 +89,8 @@ class DensityPredictor(Predictor):
         drawn = [np.empty(n, dtype=np.intp) for _ in self.symbols]
         owners = rng.integers(len(self.members), size=n)
         for owner, member in enumerate(self.members):
-            rows, cells = np.flatnonzero(owners == owner), member.density.cells
+            rows = np.flatnonzero(owners == owner)
+            cells = member.density.cells
             clusters = np.unravel_index(rng.choice(cells.size, len(rows), p=cells.ravel()), cells.shape)
             for column, of_axis, table in zip(drawn, clusters, member.density.members(), strict=True):
                 for cluster in np.unique(of_axis):

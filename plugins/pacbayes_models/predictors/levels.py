@@ -43,7 +43,9 @@ class LevelPredictor(Predictor):
     members: Sequence[LevelMember]
 
     def __init__(self, members: Sequence[LevelMember], loss: Loss, seen: Sequence[Array]) -> None:
-        self.members, self.loss, self.seen = members, loss, seen
+        self.members = members
+        self.loss = loss
+        self.seen = seen
         self.loss_name = loss.description
         self.best_rule = loss.best_rule
         # Jensen's inequality passes the Gibbs bound on to the mean. The median and the vote can do twice as badly.
@@ -105,7 +107,8 @@ class LevelPredictor(Predictor):
     def losses(self, codes: Sequence[Array], observed: Array, rule: str) -> tuple[Array, None]:
         if rule != "gibbs":
             return self.loss.of(observed, self.predict(codes, rule)), None
-        losses, levels = np.empty(len(observed)), self.loss.levels[self.used_levels]
+        losses = np.empty(len(observed))
+        levels = self.loss.levels[self.used_levels]
         for chosen, masses in self.distributions(codes):
             losses[chosen] = (masses * self.loss.of(observed[chosen, None], levels)).sum(axis=1)
         return losses, None

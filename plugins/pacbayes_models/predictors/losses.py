@@ -22,7 +22,8 @@ _ON_A_KNOT = 1e-13  # Only rounding, such as that of 0.3 on a grid of tenths, is
 
 def _interpolated(unit: Array, knots: int, dtype: type) -> Features:
     """Each value as a mixture of the two nearest of equally spaced knots, with the same mean. It uses up `unit`."""
-    n, share = len(unit), np.multiply(unit, knots - 1, out=unit)
+    n = len(unit)
+    share = np.multiply(unit, knots - 1, out=unit)
     below = (share + _ON_A_KNOT).astype(np.uint16)
     share -= below
     between = share > _ON_A_KNOT
@@ -122,7 +123,9 @@ class ScaleLoss(Loss):
 class AbsoluteLoss(ScaleLoss):
     """|y − level| is linear in y between two levels, so the levels serve as knots."""
 
-    name, description, best_rule = "absolute", "absolute error", "median"
+    name = "absolute"
+    description = "absolute error"
+    best_rule = "median"
 
     @staticmethod
     def levels_for(unit: Array, mean: float) -> int:
@@ -150,7 +153,9 @@ class AbsoluteLoss(ScaleLoss):
 class SquaredLoss(ScaleLoss):
     """(y − level)² − y² is linear in y, so the two ends of the scale serve as knots."""
 
-    name, description, best_rule = "squared", "squared error", "mean"
+    name = "squared"
+    description = "squared error"
+    best_rule = "mean"
 
     @staticmethod
     def levels_for(unit: Array, mean: float) -> int:

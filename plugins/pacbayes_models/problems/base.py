@@ -169,7 +169,8 @@ class Problem:
                 moved, value = next(steps, (assignments, np.inf))
                 if (gain := objective[-1] - value) <= 0:  # Only rounding can make it negative.
                     return Descent(assignments, objective, True)
-                assignments, objective = moved, [*objective, value]
+                assignments = moved
+                objective = [*objective, value]
                 # A gain that is small but growing is the way off a saddle, not the end.
                 if len(objective) > 2 and gain <= min(least_gain, objective[-3] - objective[-2]):
                     return Descent(assignments, objective, True)

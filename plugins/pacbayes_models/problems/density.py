@@ -107,11 +107,13 @@ class DensityProblem(Problem):
         return assignments
 
     def member(self, assignments: Sequence[Array]) -> DensityMember:
-        evidence, each_axis = None, self._for_each_axis(assignments)
+        evidence = None
+        each_axis = self._for_each_axis(assignments)
         if self.certifiable:
             counts = sparse.coo_array((self.observed, tuple(self._coded[0])), shape=tuple(self._coded[1]))
             evidence = pb.GridCounts(counts=counts, assignments=each_axis)
-            cells, each_axis = evidence.cell_frequencies, evidence.assignments
+            cells = evidence.cell_frequencies
+            each_axis = evidence.assignments
         else:
             cells = (table := self.layout.table(assignments)[0]) / table.sum()
         density = pb.certify(evidence).estimator if evidence and self.for_bound else self._predictive(cells, each_axis)
@@ -171,6 +173,7 @@ class CommunityProblem(DensityProblem):
 def _predictive_gamma(counts: Array) -> float:
     """The γ with the best leave-one-out likelihood."""
     distinct, repeats = np.unique(counts[counts > 0], return_counts=True)
-    n, extra = counts.sum(), _PSEUDO_COUNTS[:, None]
+    n = counts.sum()
+    extra = _PSEUDO_COUNTS[:, None]
     fit = np.log((np.maximum(distinct - 1, 0) + extra) / (max(n - 1, 0) + extra * counts.size)) @ (distinct * repeats)
     return float(_PSEUDO_COUNTS[len(fit) - 1 - fit[::-1].argmax()] / n)

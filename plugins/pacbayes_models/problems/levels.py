@@ -130,8 +130,10 @@ class LevelProblem(Problem):
         """Soft quantiles of the biases; k-means on biases and a few singular vectors; k-means on more vectors."""
         cells = math.prod(clusters) ** (len(self.shape) / len(clusters))
         shrink = min(1.0, max(400, self.n / _FEWEST_PER_CELL) / cells) ** (1 / len(self.shape))
-        rank, spectrum = rng.integers(3, 6) if diverse else 4, self._spectrum.vectors(min(*clusters, 32))
-        fewer, mixed = [max(min(m, 2), round(m * shrink)) for m in clusters], []
+        rank = rng.integers(3, 6) if diverse else 4
+        spectrum = self._spectrum.vectors(min(*clusters, 32))
+        fewer = [max(min(m, 2), round(m * shrink)) for m in clusters]
+        mixed = []
         for axis, vectors in enumerate(spectrum):
             bias = self._biases(axis)
             points = np.hstack(

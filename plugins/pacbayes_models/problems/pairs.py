@@ -75,7 +75,8 @@ class SparsePairProblem(PairProblem):
 
     def number(self, tails: Array, heads: Array) -> Array:
         """The position of each pair among all pairs."""
-        tails, heads = tails.astype(np.int64), heads.astype(np.int64)
+        tails = tails.astype(np.int64)
+        heads = heads.astype(np.int64)
         if self.directed:
             return np.asarray(tails * (self.shape[0] - 1) + heads - (heads > tails))
         return np.asarray(heads * (heads - 1) // 2 + tails)
@@ -100,7 +101,8 @@ class SparsePairProblem(PairProblem):
         chosen = ranks + np.searchsorted(self.missing - np.arange(len(self.missing)), ranks, side="right")
         numbers = self.number(*self.codes)
         position = np.minimum(np.searchsorted(chosen, numbers), size - 1)
-        listed, weights = chosen[position] == numbers, np.zeros(size)
+        listed = chosen[position] == numbers
+        weights = np.zeros(size)
         weights[position[listed]] = self.observed[listed]
         rest = replace(self._rows(~listed), missing=np.union1d(self.missing, chosen))
         return rest, PairProblem(self._ends(chosen), weights, self.shape, self.declared_loss, directed=self.directed)
