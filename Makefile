@@ -17,6 +17,7 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 install-check:  ## Use the wheel, a git URL and the example plugin from outside the checkout
 	$(PYTHON) .ci/install_check.py $(ARGS)

@@ -4,6 +4,7 @@ from .certification import certify as certify
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import WorkerError as WorkerError
+from .evidence import BoundedLoss as BoundedLoss
 from .evidence import Condition as Condition
 from .evidence import ErrorCount as ErrorCount
 from .evidence import Evidence as Evidence
@@ -23,7 +24,10 @@ from .evidence import SampledLoss as SampledLoss
 from .evidence import Sampling as Sampling
 from .evidence import VoteLosses as VoteLosses
 from .evidence import unseen_id_row as unseen_id_row
+from .flag import Flag as Flag
 from .harness.campaign import validate as validate
+from .harness.exact import ExactScenario as ExactScenario
+from .harness.exact import Experiment as Experiment
 from .harness.procedures import validate_procedure as validate_procedure
 from .harness.report import Report as Report
 from .hooks import hookimpl as hookimpl

@@ -1,13 +1,17 @@
 """The interface of a bound."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Generic
 
-from ._support.checks import Numbers
+from typing_extensions import TypeVar
+
+from ._support.arrays import Numbers
 from .evidence import Evidence, Sampling
 
+Accepted = TypeVar("Accepted", bound=Evidence, default=Any)
 
-class Bound:
+
+class Bound(Generic[Accepted]):
     """A theorem: with probability at least 1 − δ, the truth is at most `upper`, for all posteriors at once.
 
     Set `name` and `accepts`, the kind of evidence, and write `upper`. Losses arrive rescaled to [0, 1], and results
@@ -20,11 +24,12 @@ class Bound:
     - `implied_by`: the name of a bound that is never looser, so that `compare` spends no δ on this one.
     - `source`: where the proof is.
 
-    Make the class a frozen dataclass to give it options, which `certify` and `--option` can set.
+    Make the class a frozen dataclass to give it options, which `certify` and `--option` can set. For a type checker,
+    subclass `Bound[Kind]`.
     """
 
     name: str
-    accepts: type[Evidence]
+    accepts: type[Accepted]
     certifies: str | None = None
     vectorised: bool = False
     anytime: bool = False
@@ -32,31 +37,31 @@ class Bound:
     implied_by: str | None = None
     source: str = ""
 
-    def upper(self, evidence: Any, delta: float) -> Numbers:
+    def upper(self, evidence: Accepted, delta: float) -> Numbers:
         """The upper bound."""
         raise NotImplementedError(f"{type(self).__name__} has no upper(evidence, delta)")
 
-    def lower(self, evidence: Any, delta: float) -> Numbers:
+    def lower(self, evidence: Accepted, delta: float) -> Numbers | None:
         """A lower bound that holds jointly with `upper`, or None."""
         return None
 
-    def terms(self, evidence: Any, delta: float) -> Mapping[str, Numbers]:
+    def terms(self, evidence: Accepted, delta: float) -> Mapping[str, Numbers]:
         """Where each nat goes."""
         return {}
 
-    def delta_spent(self, evidence: Any, delta: float) -> Mapping[str, float]:
+    def delta_spent(self, evidence: Accepted, delta: float) -> Mapping[str, float]:
         """The events that δ is divided among."""
         return {"sample": delta}
 
-    def estimator(self, evidence: Any, delta: float) -> Any:
+    def estimator(self, evidence: Accepted, delta: float) -> object:
         """The distribution whose log loss is certified, for a bound that builds one."""
         return None
 
-    def assumptions(self, evidence: Any) -> tuple[str, ...]:
+    def assumptions(self, evidence: Accepted) -> tuple[str, ...]:
         """What the certificate rests on, as sentences."""
         return tuple(evidence.assumptions())
 
-    def refusal(self, evidence: Any) -> str | None:
+    def refusal(self, evidence: Accepted) -> str | None:
         """Why the theorem does not cover this evidence, with the remedy, or None if it does."""
         return None
 

@@ -7,9 +7,10 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 from ._support import checks
-from ._support.text import counted, plain
+from ._support.arrays import UNSET
+from ._support.text import counted, plain_mapping
 from .errors import InputError
-from .evidence import Sampling
+from .evidence import Evidence, Sampling
 
 _PAD = 4 * 2.0**-52  # Covers the rounding of a few operations.
 
@@ -45,7 +46,7 @@ class Certificate:
     per_axis: tuple[float, ...] | None = None
     sampling: Sampling = Sampling.IID
     draws: int | None = None
-    evidence: Any = field(default=None, repr=False, compare=False)
+    evidence: Evidence = field(default=UNSET, repr=False, compare=False)
     estimator: Any = field(default=None, repr=False, compare=False)
 
     @property
@@ -81,7 +82,7 @@ class Certificate:
         stored = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
         stored["sampling"] = self.sampling.names
         derived = {"vacuous": self.vacuous, "conditional": self.conditional, "statement": str(self)}
-        return dict(plain(stored | derived))
+        return plain_mapping(stored | derived)
 
     def __str__(self) -> str:
         confidence = f"1 − {self.delta!r}" if self.delta < 1e-6 else f"{1 - Decimal(repr(self.delta)):f}"

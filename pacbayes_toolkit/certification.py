@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,10 +11,14 @@ from .certificate import Certificate
 from .claims import Claim, claim
 from .errors import InputError, PluginError, unknown_name
 from .evidence import Condition, Evidence, Provenance, Sampling
+from .evidence.batches import batch_size
+from .evidence.units import in_unit_range
 from .registry import default_registry
 
 
-def certify(evidence: Evidence, bound: str | Bound | None = None, delta: float = 0.05, **options: Any) -> Certificate:
+def certify(
+    evidence: Evidence, bound: str | Bound | None = None, delta: float = 0.05, **options: object
+) -> Certificate:
     """Apply `bound`, a registered name or an object, to `evidence`. `options` set the bound's own fields.
 
     Without `bound`, the kind of evidence decides, never its figures, so no δ is spent on the choice.
@@ -38,15 +41,15 @@ def certify(evidence: Evidence, bound: str | Bound | None = None, delta: float =
 def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Sequence[str] = ()) -> Certificate:
     """The one place where a certificate is made. If `theorem` is one of `rivals`, they share δ equally."""
     own_delta = delta / len(rivals) if rivals else delta
-    evidence_in_unit_range = evidence._in_unit_range()[0]
     result = claim(theorem, evidence, own_delta)
     if result is None:
-        raise InputError(f"{theorem.name} does not apply: {theorem.refusal(evidence_in_unit_range)}")
+        refusal = theorem.refusal(in_unit_range(evidence, theorem.accepts))
+        raise InputError(f"{theorem.name} does not apply: {refusal}")
     _check_possible(result, evidence, theorem)
     quantity = quantity_of(theorem)
     provenance = _provenance_under(theorem, evidence)
-    terms = theorem.terms(evidence_in_unit_range, own_delta)
-    delta_spent = dict.fromkeys(rivals, own_delta) if rivals else theorem.delta_spent(evidence_in_unit_range, delta)
+    terms = theorem.terms(result.judged, own_delta)
+    delta_spent = dict.fromkeys(rivals, own_delta) if rivals else theorem.delta_spent(result.judged, delta)
     return Certificate(
         bound=theorem.name,
         upper=float(result.upper.max()),
@@ -54,11 +57,11 @@ def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Seq
         per_axis=tuple(result.upper[0].tolist()) if result.upper.size > 1 else None,
         delta=delta,
         n=evidence.n,
-        draws=evidence._draws(),
-        empirical=evidence._empirical(quantity),
+        draws=evidence.monte_carlo_draws(),
+        empirical=evidence.empirical_value(quantity),
         trivial=evidence.trivial(quantity),
-        quantity=str(evidence._stated(quantity) or evidence.quantities[quantity]),
-        predictor=evidence._covered(result.estimator),
+        quantity=str(provenance._about(quantity) or evidence.quantities[quantity]),
+        predictor=evidence.covered_predictor(result.estimator),
         terms={name: float(nats) for name, nats in terms.items()},
         delta_spent=dict(delta_spent),
         sampling=provenance.sampling,
@@ -71,7 +74,7 @@ def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Seq
 
 def shared_sampling(theorem: Bound, evidence: Evidence) -> Sampling:
     """The schemes that both allow, which may be none."""
-    return theorem.sampling & evidence.provenance.sampling & evidence._schemes()
+    return theorem.sampling & evidence.provenance.sampling & evidence.allowed_sampling()
 
 
 def _provenance_under(theorem: Bound, evidence: Evidence) -> Provenance:
@@ -82,35 +85,14 @@ def _provenance_under(theorem: Bound, evidence: Evidence) -> Provenance:
         sampling = Sampling.IID
         doubt = f"{theorem.name} is not known to hold where the observations are {evidence.provenance.sampling}"
         conditions.append(Condition(doubt, "choose a bound that declares that sampling", "bound"))
-    if unscaled := _unscaled_fields(theorem, evidence):
-        doubt = f"the losses were rescaled to [0, 1], but not {' or '.join(unscaled)}, which may be in their units"
-        conditions.append(Condition(doubt, "rescale them all yourself, and leave loss_range at (0, 1)", "loss_range"))
     return dataclasses.replace(evidence.provenance, sampling=sampling, conditions=tuple(conditions))
-
-
-def _unscaled_fields(theorem: Bound, evidence: Evidence) -> list[str]:
-    """The numbers that a plugin's kind adds to one whose losses were rescaled, and that the theorem may read."""
-    if evidence._in_unit_range()[1] in (None, (0, 1)):
-        return []
-    built_in = next(kind for kind in type(evidence).__mro__ if kind.__module__.startswith(f"{__package__}."))
-    known = {field.name for field in dataclasses.fields(built_in)}
-    added = [field.name for field in dataclasses.fields(theorem.accepts) if field.name not in known]
-    return [name for name in added if _holds_numbers(getattr(evidence, name))]
-
-
-def _holds_numbers(value: object) -> bool:
-    if isinstance(value, Mapping):
-        return any(map(_holds_numbers, value.values()))
-    if isinstance(value, list | tuple):
-        return any(map(_holds_numbers, value))
-    return np.asarray(value).dtype.kind in "iuf"
 
 
 def _check_possible(result: Claim, evidence: Evidence, theorem: Bound) -> None:
     """A claim that no truth could meet is a fault of the bound, and would win every comparison."""
     if np.isnan(result.upper).any() or (result.lower is not None and np.isnan(result.lower).any()):
         fault = "NaN or None"
-    elif np.isneginf(result.upper).any() or (result.upper < evidence._least()).any():
+    elif np.isneginf(result.upper).any() or (result.upper < evidence.least_value(quantity_of(theorem))).any():
         fault = f"{result.upper.min():g}, which is below every possible value,"
     elif result.lower is not None and (result.lower > result.upper).any():
         fault = "a lower bound above its upper bound"
@@ -127,11 +109,11 @@ def check_single(evidence: Evidence) -> None:
         raise InputError(f"expected evidence, such as MeanLoss(empirical=…, n=…, kl=…), not {evidence!r:.60}")
     if not isinstance(evidence.provenance, Provenance):
         raise InputError(f"provenance must be a pb.Provenance, not {evidence.provenance!r:.60}")
-    if evidence._batch_size() is not None:
+    if batch_size(evidence) is not None:
         raise InputError("a certificate covers one predictor, but this evidence holds a batch; give plain numbers")
 
 
-def configured(bound: Bound, options: dict[str, Any]) -> Bound:
+def configured(bound: Bound, options: Mapping[str, object]) -> Bound:
     """`bound` with some of its fields replaced."""
     if not options:
         return bound

@@ -1,9 +1,14 @@
 """The three hooks that a plugin may implement, each marked with `@pb.hookimpl`."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pluggy
+
+if TYPE_CHECKING:
+    from .bound import Bound
+    from .model import Model
+    from .scenario import Scenario
 
 PROJECT = "pacbayes"
 
@@ -12,18 +17,18 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 
 @hookspec
-def pacbayes_register_bounds() -> Iterable[Any]:
+def pacbayes_register_bounds() -> Iterable["Bound | type[Bound]"]:
     """The plugin's `Bound` objects."""
     return ()
 
 
 @hookspec
-def pacbayes_register_scenarios() -> Iterable[Any]:
+def pacbayes_register_scenarios() -> Iterable["Scenario | type[Scenario]"]:
     """The plugin's `Scenario` objects."""
     return ()
 
 
 @hookspec
-def pacbayes_register_models() -> Iterable[Any]:
+def pacbayes_register_models() -> Iterable["Model | type[Model]"]:
     """The plugin's `Model` objects."""
     return ()

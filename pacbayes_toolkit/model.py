@@ -1,67 +1,112 @@
 """The interface between a model and the commands."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic
+
+from typing_extensions import TypeVar
 
 from .certificate import Certificate
 from .errors import InputError
+from .evidence import Evidence
+from .flag import Flag
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+    from .tables.table import Table
+
+Fitted = TypeVar("Fitted", default=Any)
+
+_ACTION_OF = {
+    "evaluate": "be evaluated on new data",
+    "predict": "predict",
+    "clusters": "list clusters",
+    "figures": "be plotted",
+    "dump": "be saved",
+    "restore": "be loaded",
+}
 
 
-class Model:
+class Model(Generic[Fitted]):
     """Makes an estimator available to `pacbayes fit`, and optionally to the commands that use saved models.
 
-    Set `name` and write `fit`, which returns any object with `certificate(delta)`. `options` names the flags of
-    `pacbayes fit` that `fit` takes as keywords; the command refuses the others. Data come as a `Table`.
+    Set `name` and write `fit`, which returns any object with `certificate(delta)`. Data come as a `Table`. The class's
+    docstring is the help of `pacbayes fit NAME`. For a type checker, subclass `Model[Estimator]`.
+
+    - `flags`: a `Flag` for each keyword of `fit` that has a flag of this model's own.
+    - `options` names further keywords, which `--option NAME=VALUE` sets. "seed", "jobs" and "scheduler" get the
+      command's flags of those names, and "progress" gets True. Any other name gets the flag that an installed model
+      has for it, if one has.
+    - `estimator`: the class of what `fit` returns, by which `save` finds this model.
+    - `evidence_kinds`: the plugin's own kinds of evidence that `dump` may hold.
     """
 
     name: str
+    flags: Sequence[Flag] = ()
     options: tuple[str, ...] = ()
-    estimator: type | None = None
-    """The class of what `fit` returns, by which `save` finds this model."""
+    estimator: type[Fitted] | None = None
+    evidence_kinds: Sequence[type[Evidence]] = ()
 
-    def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Defaults for `read_table`: for training data, given the `options` of the fit, or new data for `fitted`."""
+    def reading(self, fitted: Fitted | None, options: Mapping[str, Any]) -> Mapping[str, object]:
+        """Defaults for `read_table`: for training data, given the `options` of the fit, or new data for `fitted`.
+
+        For a table of features, return `{"features": True}`, and for new data the training table's `reading`.
+        """
         return {}
 
-    def fit(self, table: Any, *args: Any, **options: Any) -> Any:
+    def fit(self, table: "Table", *args: Any, **options: Any) -> Fitted:
         """A fitted estimator."""
         raise NotImplementedError(f"{type(self).__name__} has no fit(table, **options)")
 
-    def certificate(self, fitted: Any, delta: float) -> Certificate | None:
+    def certificate(self, fitted: Fitted, delta: float) -> Certificate | None:
         """The certificate, or None if the data are of a kind that gives none."""
-        certificate: Certificate = fitted.certificate(delta)
+        certificate: Certificate = fitted.certificate(delta)  # type: ignore[attr-defined]
         return certificate
 
-    def describe(self, fitted: Any) -> Mapping[str, Any]:
-        """Facts to print beside the certificate, as JSON data. Sentences under `notices` go to standard error."""
+    def describe(self, fitted: Fitted) -> Mapping[str, object]:
+        """Facts to print beside the certificate, as JSON data.
+
+        Sentences under `notices` go to standard error, and rows under `path` are the table that `--path` prints.
+        """
         return {}
 
-    def evaluate(self, fitted: Any, table: Any) -> Mapping[str, Any]:
-        """The losses on new data, as JSON data."""
-        raise self._unsupported("be evaluated on new data")
+    def evaluate(self, fitted: Fitted, table: "Table") -> Mapping[str, object]:
+        """The losses on new data, as JSON data. An `unseen_share` of observations with a new id gets a notice."""
+        raise unsupported(self, "evaluate")
 
-    def predict(self, fitted: Any, table: Any, rule: str | None) -> Mapping[str, Any]:
-        """Columns of predictions, by name, with an entry for each row of `table`."""
-        raise self._unsupported("predict")
+    def predict(self, fitted: Fitted, table: "Table", rule: str | None) -> Mapping[str, Collection[object]]:
+        """Columns of predictions, by name, with an entry for each row of `table`. One named `unseen` marks new ids."""
+        raise unsupported(self, "predict")
 
-    def clusters(self, fitted: Any) -> Any:
+    def clusters(self, fitted: Fitted) -> "DataFrame":
         """A DataFrame with the columns axis, id, cluster and probability."""
-        raise self._unsupported("list clusters")
+        raise unsupported(self, "clusters")
 
-    def figures(self, fitted: Any, table: Any) -> Mapping[str, Any]:
+    def figures(self, fitted: Fitted, table: "Table") -> Mapping[str, "Figure"]:
         """Matplotlib figures of the fit, by name."""
-        raise self._unsupported("be plotted")
+        raise unsupported(self, "figures")
 
-    def dump(self, fitted: Any) -> Mapping[str, Any]:
-        """The estimator as nested dicts and lists of JSON values, NumPy arrays and built-in evidence."""
-        raise self._unsupported("be saved")
+    def dump(self, fitted: Fitted) -> Mapping[str, object]:
+        """The estimator as nested dicts and lists of JSON values, NumPy arrays and evidence."""
+        raise unsupported(self, "dump")
 
-    def restore(self, state: Mapping[str, Any]) -> Any:
+    def restore(self, state: Mapping[str, Any]) -> Fitted:
         """The estimator that `dump` described."""
-        raise self._unsupported("be loaded")
+        raise unsupported(self, "restore")
 
-    def _can(self, method: str) -> bool:
-        return getattr(type(self), method) is not getattr(Model, method)
 
-    def _unsupported(self, action: str) -> InputError:
-        return InputError(f"the model {self.name} cannot {action}; ask its author to add that")
+def keywords_of(model: Model) -> list[str]:
+    """All that the model's `fit` takes."""
+    return list(dict.fromkeys([*model.options, *(flag.name for flag in model.flags)]))
+
+
+def check_supported(model: Model, method: str) -> None:
+    """Raise `InputError` now if the model lacks this optional method."""
+    if getattr(type(model), method) is getattr(Model, method):
+        raise unsupported(model, method)
+
+
+def unsupported(model: Model, method: str) -> InputError:
+    """The error for a model that lacks this optional method."""
+    return InputError(f"the model {model.name} cannot {_ACTION_OF[method]}; ask its author to add that")

@@ -11,75 +11,60 @@ from typing import Any
 import numpy as np
 
 from . import evidence
-from ._support.checks import Array
+from ._support.arrays import Items, Sparse
 from ._support.files import atomic_write
 from ._support.limits import MAX_FILE_BYTES, check_limit
+from ._support.text import Json
 from .errors import InputError, describe_exception
-from .evidence.predictions import ClusteredLoss
 from .model import Model
 from .registry import default_registry
 
 FORMAT = "pacbayes-model"
 VERSION = 2
 _MANIFEST = "model.json"
+_MOST_UNPACKED_BYTES = 8 * MAX_FILE_BYTES
 
 
-def save(fitted: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted estimator, with its ids and evidence. If that fails, any old file at `path` stays whole."""
+def save(fitted: object, path: str | PathLike[str]) -> None:
+    """Write a fitted estimator, with its ids and evidence. If that fails, any old file at `path` stays whole.
+
+    Every later release opens the file. That is not so for a pickle, which depends on private names.
+    """
     owners = [model for model in default_registry().models().values() if model.estimator is type(fitted)]
     if not owners:
         raise InputError(f"no registered model can save a {type(fitted).__name__}; give a fitted estimator")
     save_model(owners[0], fitted, path)
 
 
-def load(path: str | PathLike[str]) -> Any:
+def load(path: str | PathLike[str]) -> Any:  # noqa: ANN401  The file decides the class.
     """The estimator in a file that `save` or `pacbayes fit -o` wrote. Loading runs no code from the file."""
     return load_model(path)[1]
 
 
-def save_model(model: Model, fitted: Any, path: str | PathLike[str]) -> None:
+def save_model(model: Model, fitted: object, path: str | PathLike[str]) -> None:
     """Like `save`, given the model that `fitted` belongs to."""
-    arrays: list[Array] = []
-    manifest = {
-        "format": FORMAT,
-        "version": VERSION,
-        "model": model.name,
-        "state": _encoded(model.dump(fitted), arrays),
-    }
+    encoder = _Encoder(_records_of(model))
+    manifest = {"format": FORMAT, "version": VERSION, "model": model.name, "state": encoder.encoded(model.dump(fitted))}
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open(_MANIFEST, "w", force_zip64=True) as member:
             member.write(json.dumps(manifest).encode())
-        for number, array in enumerate(arrays):
+        for number, array in enumerate(encoder.arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
 
-def load_model(path: str | PathLike[str]) -> tuple[Model, Any]:
+def load_model(path: str | PathLike[str]) -> tuple[Model, object]:
     """Like `load`, with the model that the estimator belongs to."""
-    foreign = InputError(f"{path} is not a saved model, or is cut short; make one with pacbayes fit -o")
-    try:
-        archive = zipfile.ZipFile(path)
-    except OSError as error:
-        raise (
-            InputError(f"cannot read {path}: {error.strerror}; check the path") if error.filename else foreign
-        ) from None
-    except Exception:
-        raise foreign from None
-    with archive:
+    with _opened(path) as archive:
         if _MANIFEST not in archive.namelist():
-            raise foreign
-        check_limit(sum(each.file_size for each in archive.infolist()), 8 * MAX_FILE_BYTES, "bytes", "check the file")
+            raise _foreign(path)
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_limit(unpacked, _MOST_UNPACKED_BYTES, "bytes", "check the file")
         try:
             manifest = json.loads(archive.read(_MANIFEST))
-            if manifest.get("format") != FORMAT:
-                raise _Refusal(foreign)
-            if manifest["version"] > VERSION:
-                raise _Refusal(
-                    f"{path} has the newer format {manifest['version']}; upgrade pacbayes-toolkit to open it"
-                )
-            if (model := default_registry().models().get(manifest["model"])) is None:
-                raise _Refusal(f"{path} needs the model {manifest['model']!r}; install its plugin, or give --plugin")
-            return model, model.restore(_decoded(manifest["state"], archive))
+            model = _model_named_in(manifest, path)
+            state = _Decoder(_records_of(model), archive).decoded(manifest["state"])
+            return model, model.restore(state)
         except _Refusal as refusal:
             raise InputError(str(refusal)) from None
         except Exception as error:
@@ -90,60 +75,114 @@ class _Refusal(Exception):
     """The file is whole, but not for this installation to open."""
 
 
-def _encoded(value: Any, arrays: list[Array]) -> Any:
-    """JSON for `value`, in which every object has one key that names its kind."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, int | float | str):
-        return value
-    if isinstance(value, list):
-        return [_encoded(item, arrays) for item in value]
-    if isinstance(value, tuple):
-        return {"tuple": _encoded(list(value), arrays)}
-    if isinstance(value, Mapping):
-        return {"dict": {str(key): _encoded(item, arrays) for key, item in value.items()}}
-    if isinstance(value, np.ndarray) and value.dtype.kind == "O":
-        # Ids are compared as text, so one that JSON cannot hold keeps its meaning as text.
-        items = (item.item() if isinstance(item, np.number) else item for item in value.ravel())
-        return {"objects": [value.shape, [item if isinstance(item, int | float) else str(item) for item in items]]}
-    if isinstance(value, np.ndarray):
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
-    if hasattr(value, "tocoo"):
-        stored = value.tocoo()
-        return {"sparse": _encoded([stored.data, stored.coords, stored.shape], arrays)}
-    if isinstance(value, evidence.Sampling):
-        return {"sampling": list(value.names)}
-    if type(value) is getattr(evidence, type(value).__name__, None):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
-        if isinstance(value, ClusteredLoss):
-            del fields["empirical"]  # It follows from the values and weights.
-        return {"evidence": [type(value).__name__, _encoded(fields, arrays)]}
-    raise InputError(f"a {type(value).__name__} cannot be saved; use numbers, text, lists, dicts and arrays")
+def _foreign(path: str | PathLike[str]) -> InputError:
+    return InputError(f"{path} is not a saved model, or is cut short; make one with pacbayes fit -o")
 
 
-def _decoded(node: Any, archive: zipfile.ZipFile) -> Any:
-    if isinstance(node, list):
-        return [_decoded(item, archive) for item in node]
-    if not isinstance(node, dict):
+def _opened(path: str | PathLike[str]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
+        raise _foreign(path) from None
+
+
+def _model_named_in(manifest: Mapping[str, Any], path: str | PathLike[str]) -> Model:
+    if manifest.get("format") != FORMAT:
+        raise _Refusal(_foreign(path))
+    if manifest["version"] > VERSION:
+        raise _Refusal(f"{path} has the newer format {manifest['version']}; upgrade pacbayes-toolkit to open it")
+    model = default_registry().models().get(manifest["model"])
+    if model is None:
+        raise _Refusal(f"{path} needs the model {manifest['model']!r}; install its plugin, or give --plugin")
+    return model
+
+
+def _records_of(model: Model) -> dict[str, type]:
+    """The dataclasses that the model's files may name. Its own come last, so no later release can hide one."""
+    built_in = [getattr(evidence, name) for name in evidence.__all__]
+    return {kind.__name__: kind for kind in (*built_in, *model.evidence_kinds) if dataclasses.is_dataclass(kind)}
+
+
+class _Encoder:
+    """Turns a state into JSON, in which every object has one key that names its kind, and a list of `arrays`."""
+
+    def __init__(self, records: Mapping[str, type]) -> None:
+        self._records = records
+        self.arrays: list[Items] = []
+
+    def encoded(self, value: object) -> Json:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, int | float | str):
+            return value
+        if isinstance(value, list):
+            return [self.encoded(item) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encoded(list(value))}
+        if isinstance(value, Mapping):
+            return {"dict": {str(key): self.encoded(item) for key, item in value.items()}}
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if isinstance(value, Sparse):
+            stored = value.tocoo()
+            return {"sparse": self.encoded([stored.data, stored.coords, stored.shape])}
+        if isinstance(value, evidence.Sampling):
+            return {"sampling": list(value.names)}
+        return self._record(value)
+
+    def _array(self, array: Items) -> Json:
+        if array.dtype.kind == "O":
+            return {"objects": [list(array.shape), [_as_id(item) for item in array.ravel()]]}
+        self.arrays.append(array)
+        return {"array": len(self.arrays) - 1}
+
+    def _record(self, value: object) -> Json:
+        name = type(value).__name__
+        if dataclasses.is_dataclass(value) and self._records.get(name) is type(value):
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
+            return {"evidence": [name, self.encoded(fields)]}
+        if isinstance(value, evidence.Evidence):
+            raise InputError(f"a {name} cannot be saved until its model lists that class in evidence_kinds")
+        raise InputError(f"a {name} cannot be saved; use numbers, text, lists, dicts and arrays")
+
+
+def _as_id(item: object) -> Json:
+    """Ids are compared as text, so one that JSON cannot hold keeps its meaning as text."""
+    if isinstance(item, np.number):
+        item = item.item()
+    return item if isinstance(item, int | float) else str(item)
+
+
+class _Decoder:
+    """Undoes `_Encoder`, with the arrays of an archive."""
+
+    def __init__(self, records: Mapping[str, type], archive: zipfile.ZipFile) -> None:
+        self._records = records
+        self._archive = archive
+
+    def decoded(self, node: object) -> Any:  # noqa: ANN401  The file decides the type.
+        match node:
+            case list():
+                return [self.decoded(item) for item in node]
+            case {"tuple": items}:
+                return tuple(self.decoded(items))
+            case {"dict": items}:
+                return {key: self.decoded(item) for key, item in items.items()}
+            case {"objects": [shape, items]}:
+                return np.array(items, dtype=object).reshape(shape)
+            case {"array": number}:
+                return np.load(io.BytesIO(self._archive.read(f"{number}.npy")), allow_pickle=False)
+            case {"sparse": parts}:
+                from scipy.sparse import coo_array
+
+                data, coords, shape = self.decoded(parts)
+                return coo_array((data, coords), shape=shape)
+            case {"sampling": names}:
+                return evidence.Sampling.named(*names)
+            case {"evidence": [name, fields]} if name in self._records:
+                return self._records[name](**self.decoded(fields))
+            case dict():
+                raise ValueError(f"unknown entry {node!r:.60}")
         return node
-    ((kind, content),) = node.items()
-    match kind:
-        case "tuple":
-            return tuple(_decoded(content, archive))
-        case "dict":
-            return {key: _decoded(item, archive) for key, item in content.items()}
-        case "objects":
-            return np.array(content[1], dtype=object).reshape(content[0])
-        case "array":
-            return np.load(io.BytesIO(archive.read(f"{content}.npy")), allow_pickle=False)
-        case "sparse":
-            from scipy.sparse import coo_array
-
-            data, coords, shape = _decoded(content, archive)
-            return coo_array((data, coords), shape=shape)
-        case "sampling":
-            return evidence.Sampling.named(*content)
-        case "evidence" if content[0] in evidence.__all__:
-            return getattr(evidence, content[0])(**_decoded(content[1], archive))
-    raise ValueError(f"unknown entry {kind!r}")

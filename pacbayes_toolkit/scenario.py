@@ -1,13 +1,16 @@
 """The interface of a scenario."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._support.checks import Numbers
+from ._support.arrays import Numbers
 from .bound import Bound
 from .evidence import Evidence
+
+Trial: TypeAlias = tuple[Evidence, Numbers]
+"""Evidence, and the truth beside it."""
 
 
 class Scenario:
@@ -22,21 +25,19 @@ class Scenario:
 
     name: str
     yields: type[Evidence]
-    cases: Sequence[Mapping[str, Any]] = ({},)
+    cases: Sequence[Mapping[str, object]] = ({},)
     deltas: Sequence[float] = (0.25, 0.05, 1e-4)
     cost: int = 1
 
-    def trial(self, rng: np.random.Generator, *args: Any, **case: Any) -> Iterable[tuple[Evidence, Numbers]]:
+    def trial(self, rng: np.random.Generator, *args: Any, **case: Any) -> Iterable[Trial]:
         """Draw one sample, and yield (evidence, truth) for each posterior that an adversary would try on it.
 
         The trial fails if the bound fails for any of them. The truth is computed from p, never estimated.
         """
         raise NotImplementedError(f"{type(self).__name__} has no trial(rng, **case)")
 
-    def batch(
-        self, rng: np.random.Generator, trials: int, *args: Any, **case: Any
-    ) -> Iterable[tuple[Evidence, Numbers]] | None:
-        """Optionally, many trials at once: like `trial`, but each number has a leading axis of length `trials`."""
+    def batch(self, rng: np.random.Generator, trials: int, *args: Any, **case: Any) -> Iterable[Trial] | None:
+        """Optionally, many trials at once: like `trial`, but the kind's `batched_fields` have an axis over trials."""
         return None
 
     def applies_to(self, bound: Bound) -> bool:

@@ -12,9 +12,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ._support.checks import Array
+from ._support.arrays import Floats
 from .bound import Bound
-from .claims import claim
+from .claims import claim, overrides
 from .errors import describe_exception
 from .evidence import Evidence
 from .harness.campaign import validate
@@ -55,8 +55,9 @@ def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | 
         if uppers[0] is None:
             continue
         accepted += 1
-        _require(np.allclose(_upper(copy, evidence, _DELTAS[0]), uppers[0]), f"{bound.name} changes when pickled")
-        if type(bound).estimator is not Bound.estimator:
+        of_the_copy = _upper(copy, evidence, _DELTAS[0])
+        _require(of_the_copy is not None and np.allclose(of_the_copy, uppers[0]), f"{bound.name} changes when pickled")
+        if overrides(bound, "estimator"):
             continue  # δ and KL change its estimator, so its values are about different predictors.
         _require_rising(uppers, f"{bound.name} falls as δ shrinks, on {evidence!r:.300}")
         if hasattr(evidence, "kl"):
@@ -78,7 +79,7 @@ def _examples(bound: Bound, scenarios: Iterable[str | Scenario] | None) -> Itera
                     yield from (evidence for evidence, _ in itertools.islice(pairs, 2))
 
 
-def _upper(bound: Bound, evidence: Evidence, delta: float) -> Any:
+def _upper(bound: Bound, evidence: Evidence, delta: float) -> Floats | None:
     try:
         claimed = claim(bound, evidence, delta)
     except Exception as error:
@@ -89,7 +90,7 @@ def _upper(bound: Bound, evidence: Evidence, delta: float) -> Any:
     return claimed.upper
 
 
-def _require_rising(uppers: list[Array | None], message: str) -> None:
+def _require_rising(uppers: list[Floats | None], message: str) -> None:
     for before, after in itertools.pairwise(upper for upper in uppers if upper is not None):
         _require(bool((after >= before - TOLERANCE * (1 + np.abs(before))).all()), message)
 

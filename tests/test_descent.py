@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
-from pacbayes_models.fitting.layouts import Grid, Pairs
+from pacbayes_models.fitting.grid import Grid
+from pacbayes_models.fitting.pairs import Pairs
 from pacbayes_models.fitting.sums import Features
 from samples import counts, graph, ratings
 

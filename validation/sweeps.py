@@ -6,7 +6,8 @@ from unittest import mock
 
 import numpy as np
 
-from pacbayes_models.fitting import layouts
+from pacbayes_models.fitting.grid import Grid
+from pacbayes_models.fitting.pairs import Pairs
 
 
 def one_sweep(model, *data, sweeps=12):
@@ -29,8 +30,8 @@ def one_sweep(model, *data, sweeps=12):
 
     wanted = 2 * [model.n_clusters]
     with (
-        mock.patch.object(layouts.Grid, "sweeps", timed(layouts.Grid.sweeps)),
-        mock.patch.object(layouts.Pairs, "sweeps", timed(layouts.Pairs.sweeps)),
+        mock.patch.object(Grid, "sweeps", timed(Grid.sweeps)),
+        mock.patch.object(Pairs, "sweeps", timed(Pairs.sweeps)),
         warnings.catch_warnings(action="ignore"),
     ):
         model.set_params(max_iter=sweeps, tol=0).fit(*data)

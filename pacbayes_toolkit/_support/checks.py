@@ -1,25 +1,21 @@
 """Checks of arguments, each returning its argument in the one form that the rest of the code expects."""
 
 import math
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import InputError
+from .arrays import Floats, Numbers
 from .limits import MAX_COUNT, check_limit
-
-Array: TypeAlias = NDArray[Any]
-Numbers: TypeAlias = Any
-"""A number or an array of numbers. Lists are accepted on the way in."""
 
 _SUM_TOLERANCE = 1e-6  # Lets single-precision probabilities through.
 
 
-def numbers(name: str, value: Numbers, low: float = -math.inf, high: float = math.inf, remedy: str = "") -> Array:
+def numbers(name: str, value: object, low: float = -math.inf, high: float = math.inf, remedy: str = "") -> Floats:
     """A read-only float copy of `value`, which must lie in [low, high]."""
     try:
-        value = np.ma.filled(value.astype(float), np.nan) if np.ma.is_masked(value) else value
+        if isinstance(value, np.ma.MaskedArray):
+            value = np.ma.filled(value.astype(float), np.nan)
         frozen = type(value) is np.ndarray and value.base is None and not value.flags.writeable
         array = np.array(value, dtype=float, copy=None if frozen else True)
     except (TypeError, ValueError, OverflowError):
@@ -36,20 +32,20 @@ def numbers(name: str, value: Numbers, low: float = -math.inf, high: float = mat
     return array
 
 
-def finite(name: str, value: Numbers, low: float = -math.inf) -> Array:
-    """Like `numbers`, without infinities."""
+def finite(name: str, value: object, low: float = -math.inf) -> Floats:
+    """A read-only float copy of `value`, which must be finite and at least `low`."""
     array = numbers(name, value, low)
     if np.isinf(array).any():
         raise InputError(f"{name} must be finite, but holds an infinity")
     return array
 
 
-def unwrapped(array: Array) -> Numbers:
+def unwrapped(array: Floats) -> Numbers:
     """A plain float in place of an array without axes."""
     return float(array) if array.ndim == 0 else array
 
 
-def whole_number(name: str, value: Numbers, least: int = 1) -> int:
+def whole_number(name: str, value: object, least: int = 1) -> int:
     """`value` as an int of at least `least`."""
     number = finite(name, value, least)
     if number.ndim or number != np.floor(number):
@@ -58,7 +54,7 @@ def whole_number(name: str, value: Numbers, least: int = 1) -> int:
     return int(number)
 
 
-def fraction(name: str, value: Numbers) -> float:
+def fraction(name: str, value: object) -> float:
     """`value` as a float strictly between 0 and 1, such as δ."""
     number = numbers(name, value)
     if number.ndim or not 0 < number < 1:
@@ -66,7 +62,7 @@ def fraction(name: str, value: Numbers) -> float:
     return float(number)
 
 
-def interval(name: str, value: Numbers) -> tuple[float, float]:
+def interval(name: str, value: object) -> tuple[float, float]:
     """`value` as finite (low, high) with low < high."""
     ends = finite(name, value)
     if ends.shape != (2,) or not 0 < float(ends[1]) - float(ends[0]) < math.inf:
@@ -74,7 +70,7 @@ def interval(name: str, value: Numbers) -> tuple[float, float]:
     return float(ends[0]), float(ends[1])
 
 
-def distributions(name: str, value: Numbers) -> Array:
+def distributions(name: str, value: object) -> Floats:
     """`value` as probabilities that sum to 1 along the last axis."""
     array = finite(name, value, 0)
     if array.ndim == 0 or array.size == 0:
@@ -86,6 +82,6 @@ def distributions(name: str, value: Numbers) -> Array:
         raise InputError(f"{subject} must sum to 1, not {totals[wrong][0]:.10g}; divide by the sum")
     if np.abs(totals - 1).max() <= (array.shape[-1] + 2) * 2.0**-53:
         return array  # Dividing again would change the last digits of saved evidence.
-    exact: Array = array / totals
+    exact: Floats = array / totals
     exact.flags.writeable = False
     return exact

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _STYLE = {
     "text.parse_math": False,
@@ -16,7 +20,7 @@ _STYLE = {
 
 
 @contextmanager
-def figure(panels: int = 1, width: float = 4.4, height: float = 3.6) -> Iterator[tuple[Any, list[Any]]]:
+def figure(panels: int = 1, width: float = 4.4, height: float = 3.6) -> Iterator[tuple["Figure", list["Axes"]]]:
     """A figure and its row of axes. Draw inside the block, where `$` in a label is just a character."""
     import matplotlib
     from matplotlib.figure import Figure

@@ -5,13 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cloudpickle
 import joblib
 from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError, WorkerError, describe_exception
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_MOST_JOBS = 1024
+_SECONDS_TO_CONNECT = 5
 
 Result = TypeVar("Result")
 
@@ -25,8 +31,8 @@ def run_tasks(
     `scheduler` is the address of a Dask scheduler to use instead. BLAS gets one thread, as its sums depend on how
     many it has.
     """
-    if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
-        raise InputError(f"jobs must be a number of workers from 1 to 1024, or -1 for every core, not {jobs!r}")
+    if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= _MOST_JOBS):
+        raise InputError(f"jobs must be a number of workers from 1 to {_MOST_JOBS}, or -1 for every core, not {jobs!r}")
     if scheduler is None and (threads or joblib.effective_n_jobs(jobs) == 1):
         with one_blas_thread():
             if jobs == 1 or len(tasks) == 1:
@@ -47,13 +53,13 @@ def run_tasks(
         raise WorkerError("a worker was killed, perhaps for lack of memory; run again, with fewer jobs") from None
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+def one_blas_thread() -> AbstractContextManager[object]:
     """A context in which matrix products use one thread."""
     return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
 
 
 @cache
-def _thread_pools() -> Any:
+def _thread_pools() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be loaded to be found.
 
     return ThreadpoolController()
@@ -63,7 +69,7 @@ def _numbered(position: int, task: Callable[[], Result]) -> tuple[int, Result]:
     return position, task()
 
 
-def _pickled(task: Callable[[], Any]) -> bytes:
+def _pickled(task: Callable[[], object]) -> bytes:
     try:
         return bytes(cloudpickle.dumps(task))
     except Exception as error:
@@ -76,7 +82,9 @@ def _run_pickled(position: int, payload: bytes) -> tuple[int, Any]:
 
 
 def _on_cluster(address: str, payloads: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, Any]]:
-    with _client(address) as (distributed, client):
+    with _client(address) as client:
+        import distributed
+
         futures = (client.submit(_run_pickled, *payload, pure=False) for payload in payloads)
         finished = distributed.as_completed(futures, loop=client.loop)
         try:
@@ -87,14 +95,14 @@ def _on_cluster(address: str, payloads: Iterator[tuple[int, bytes]]) -> Iterator
 
 
 @contextmanager
-def _client(address: str) -> Iterator[tuple[Any, Any]]:
+def _client(address: str) -> Iterator["Client"]:
     try:
         import distributed
     except ImportError:
         raise InputError("a scheduler needs the extra [dask]; install the toolkit again with it") from None
     try:
-        client = distributed.Client(address, timeout=5, set_as_default=False)
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {address}; give its address as tcp://HOST:PORT") from None
     with client:
-        yield distributed, client
+        yield client

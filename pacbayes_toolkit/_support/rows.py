@@ -1,13 +1,16 @@
 """The rows of a user's arrays, whether they are NumPy arrays, DataFrames, sparse matrices or lists."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..errors import InputError
-from .checks import Array
+from .arrays import Integers
+
+Rows: TypeAlias = Any
+"""The user's own data, in any container with a row for each example. They go back to the user's own code."""
 
 
-def common_length(arrays: Sequence[Any]) -> int:
+def common_length(arrays: Sequence[Rows]) -> int:
     """The number of rows, which every array must share."""
     try:
         lengths = {array.shape[0] if hasattr(array, "shape") else len(array) for array in arrays}
@@ -18,7 +21,7 @@ def common_length(arrays: Sequence[Any]) -> int:
     return int(lengths.pop())
 
 
-def take_rows(array: Any, rows: Array) -> Any:
+def take_rows(array: Rows, rows: Integers) -> Rows:
     """A copy of the rows at these positions, in an array of the same kind."""
     if hasattr(array, "iloc"):
         return array.iloc[rows]

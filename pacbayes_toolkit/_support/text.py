@@ -3,19 +3,21 @@
 import math
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TypeAlias
+
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Json:
     """`value` in the types that strict JSON has, with null for infinities and NaN."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return plain_mapping(value)
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, float):
@@ -23,12 +25,17 @@ def plain(value: Any) -> Any:
     return value if value is None or isinstance(value, int | str) else str(value)
 
 
+def plain_mapping(mapping: Mapping[str, object]) -> dict[str, Json]:
+    """Like `plain`, for what is known to be a mapping."""
+    return {str(key): plain(item) for key, item in mapping.items()}
+
+
 def printable(text: object) -> str:
     """`text` with control characters spelt out, so that it cannot drive a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
-def spreadsheet_safe(value: Any) -> Any:
+def spreadsheet_safe(value: object) -> object:
     """A CSV field, behind an apostrophe if a spreadsheet would run it as a formula."""
     risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     return f"'{value}" if risky else value

@@ -10,6 +10,7 @@ import click
 
 from ..errors import InputError, WorkerError
 from . import catalogue, certifying, fitting, saved, validating
+from .options import HELP
 from .output import Notices, notice
 
 BAD_INPUT = 2
@@ -17,7 +18,7 @@ UNFINISHED = 4
 INTERRUPTED = 130
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(context_settings={"help_option_names": HELP, "max_content_width": 110})
 @click.version_option(package_name="pacbayes-toolkit")
 def pacbayes() -> None:
     """Certify how a model will do on unseen data, and try to refute the bounds that say so.

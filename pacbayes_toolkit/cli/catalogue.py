@@ -1,40 +1,33 @@
 """`pacbayes list`."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from . import options
 from .output import print_json, print_table, say
 
+if TYPE_CHECKING:
+    from ..bound import Bound
+    from ..model import Model
+    from ..scenario import Scenario
+
+_GROUPS = ("bounds", "models", "scenarios")
+
 
 @click.command("list")
-@click.argument("kind", required=False, type=click.Choice(["bounds", "models", "scenarios"]))
+@click.argument("kind", required=False, type=click.Choice(_GROUPS))
 @options.plugin
 @options.as_json
 def list_registered(kind: str | None, as_json: bool) -> None:
     """List the registered bounds, models and scenarios."""
-    from ..bound import quantity_of
     from ..registry import default_registry
 
     registry = default_registry()
-    details: dict[str, Any] = {
-        "bounds": lambda each: {
-            "accepts": each.accepts.__name__,
-            "certifies": quantity_of(each),
-            "source": each.source,
-        },
-        "models": lambda each: {"options": list(each.options)},
-        "scenarios": lambda each: {"yields": each.yields.__name__},
-    }
-    listing = {
-        group: [
-            {"name": name, **detail(item), "summary": _summary(item)}
-            for name, item in getattr(registry, group)().items()
-        ]
-        for group, detail in details.items()
-        if kind in (None, group)
-    }
+    listing = {}
+    for group in _GROUPS if kind is None else [kind]:
+        items = getattr(registry, group)()
+        listing[group] = [{"name": name, **_details(item), "summary": _summary(item)} for name, item in items.items()]
     if as_json:
         print_json(listing | {"problems": registry.problems})
         return
@@ -45,5 +38,16 @@ def list_registered(kind: str | None, as_json: bool) -> None:
         print_table([group, *shown], ([entry[key] for key in ("name", *shown)] for entry in entries))
 
 
-def _summary(item: Any) -> str:
+def _details(item: "Bound | Model | Scenario") -> dict[str, object]:
+    from ..bound import Bound, quantity_of
+    from ..model import Model, keywords_of
+
+    if isinstance(item, Bound):
+        return {"accepts": item.accepts.__name__, "certifies": quantity_of(item), "source": item.source}
+    if isinstance(item, Model):
+        return {"options": keywords_of(item)}
+    return {"yields": item.yields.__name__}
+
+
+def _summary(item: object) -> str:
     return (type(item).__doc__ or "").strip().partition("\n")[0]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -11,13 +11,17 @@ from .output import notice
 if TYPE_CHECKING:
     from ..tables.table import Table
 
-Decorator = Callable[[Any], Any]
+HELP = ("-h", "--help")
+
+Callback = Callable[..., object]
+Decorator = Callable[[Callback], Callback]
+Value = TypeVar("Value")
 
 
 def stacked(*decorators: Decorator) -> Decorator:
     """Several options as one, in their order."""
 
-    def apply(function: Any) -> Any:
+    def apply(function: Callback) -> Callback:
         for decorator in reversed(decorators):
             function = decorator(function)
         return function
@@ -25,7 +29,7 @@ def stacked(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+def given(flags: Mapping[str, Value]) -> dict[str, Value]:
     """The flags that were set."""
     return {name: value for name, value in flags.items() if value is not None and value != ()}
 
@@ -40,36 +44,41 @@ class Listed(click.ParamType):  # type: ignore[type-arg]
 
     name = "a,b,…"
 
-    def __init__(self, item: Callable[[str], Any] = str) -> None:
+    def __init__(self, item: Callable[[str], object] = str) -> None:
         self._item = item
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> list[Any]:
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> list[object]:
         try:
             return [self._item(each.strip()) for each in value.split(",")]
         except ValueError:
             self.fail(f"{value!r} is not a list of numbers between commas, such as 5,3,2", param, ctx)
 
 
-def _load_plugins(_context: Any, _parameter: Any, files: tuple[str, ...]) -> None:
+def _load_plugins(_context: click.Context, _parameter: click.Parameter, files: tuple[str, ...]) -> None:
     for file in files:
         from ..registry import default_registry
 
         default_registry().load_file(file)
 
 
-def _named_values(_context: Any, _parameter: Any, pairs: tuple[str, ...]) -> dict[str, Any]:
-    def parsed(text: str) -> Any:
-        try:
-            return json.loads(text.lower() if text in ("True", "False") else text)
-        except ValueError:
-            return text
-
-    if wrong := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"{wrong[0]!r} is not of the form NAME=VALUE")
-    return {name.replace("-", "_"): parsed(text) for name, _, text in (pair.partition("=") for pair in pairs)}
+def _named_values(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, object]:
+    values = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not of the form NAME=VALUE")
+        values[name.replace("-", "_")] = _json_or_text(text)
+    return values
 
 
-def _checked_delta(_context: Any, _parameter: Any, value: float) -> float:
+def _json_or_text(text: str) -> object:
+    try:
+        return json.loads(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        return text
+
+
+def _checked_delta(_context: click.Context, _parameter: click.Parameter, value: float) -> float:
     if not 0 < value < 1:
         raise click.BadParameter(f"δ must lie strictly between 0 and 1, not {value:g}")
     return value
@@ -115,15 +124,16 @@ reading = stacked(
 _READING = ("layout", "ids", "value", "header", "row_labels", "delimiter", "decimal", "skip", "sheet")
 
 
-def reading_flags(flags: dict[str, Any]) -> dict[str, Any]:
+def reading_flags(flags: dict[str, Value]) -> dict[str, Value]:
     """Take the flags of `reading` out of `flags`."""
     return given({name: flags.pop(name) for name in _READING})
 
 
-def read(path: str, **settings: Any) -> "Table":
-    """Read a file, and say what was read."""
+def read(path: str, *layers: Mapping[str, object]) -> "Table":
+    """Read a file, and say what was read. Each of `layers` holds arguments, and overrides those before it."""
     from ..tables.reading import read_table
 
+    settings: dict[str, Any] = {name: value for layer in layers for name, value in layer.items()}
     table = read_table(path, **settings)
     notice(f"Read {path}: {table}.")
     return table

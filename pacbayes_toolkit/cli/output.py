@@ -4,21 +4,24 @@ import csv
 import json
 import logging
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from .._support.files import atomic_write
-from .._support.text import plain, printable, spreadsheet_safe
+from .._support.text import Json, plain, plain_mapping, printable, spreadsheet_safe
 from ..errors import InputError, PluginError, WorkerError, describe_exception
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ..certificate import Certificate
 
+_MOST_EVENTS_LISTED = 4
 _COLOURS = {"refuted": "bold red", "inconclusive": "yellow", "consistent": "green"}
 
 
@@ -51,7 +54,7 @@ def blaming(kind: str, name: str) -> Iterator[None]:
         raise PluginError(f"the {kind} {name} raised {describe_exception(error)}; report it to its author") from None
 
 
-def print_json(data: Any) -> None:
+def print_json(data: object) -> None:
     """Strict JSON, in ASCII."""
     click.echo(json.dumps(plain(data), indent=1))
 
@@ -73,7 +76,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def print_columns(columns: Sequence[tuple[str, Any]], as_json: bool) -> None:
+def print_columns(columns: Sequence[tuple[str, Collection[object]]], as_json: bool) -> None:
     """Named columns as CSV that a spreadsheet cannot run, or as a JSON list of rows."""
     names = [name for name, _ in columns]
     rows = zip(*(values.tolist() if hasattr(values, "tolist") else values for _, values in columns), strict=True)
@@ -85,27 +88,41 @@ def print_columns(columns: Sequence[tuple[str, Any]], as_json: bool) -> None:
     writer.writerows(map(_field, row) for row in rows)
 
 
-def _field(value: Any) -> Any:
+def _field(value: object) -> object:
     if isinstance(value, bool):
         return "true" if value else "false"
     return spreadsheet_safe(printable(value)) if isinstance(value, str) else value
 
 
-def in_words(value: Any) -> str:
+def _in_words(value: Json) -> str:
     """JSON data on one line."""
-    if isinstance(value, Mapping):
-        return ", ".join(f"{name.replace('_', ' ')} {in_words(item)}" for name, item in value.items())
-    if isinstance(value, list | tuple):
-        return (" × " if all(isinstance(item, int) for item in value) else " and ").join(map(in_words, value)) or "none"
-    if isinstance(value, bool) or value is None:
-        return {True: "yes", False: "no", None: "–"}[value]
-    return f"{value:,}" if isinstance(value, int) else f"{value:.5g}" if isinstance(value, float) else str(value)
+    match value:
+        case dict():
+            return ", ".join(f"{name.replace('_', ' ')} {_in_words(item)}" for name, item in value.items())
+        case list():
+            joint = " × " if all(isinstance(item, int) for item in value) else " and "
+            return joint.join(map(_in_words, value)) or "none"
+        case None:
+            return "–"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.5g}"
+    return value
 
 
-def print_facts(facts: Mapping[str, Any]) -> None:
+def print_facts(facts: Mapping[str, object]) -> None:
     """A line for each fact."""
-    for name, value in plain(facts).items():
-        say(f"{name.replace('_', ' ') + ':':15} {in_words(value)}")
+    for name, value in plain_mapping(facts).items():
+        say(f"{name.replace('_', ' ') + ':':15} {_in_words(value)}")
+
+
+def print_rows(rows: Sequence[Mapping[str, object]]) -> None:
+    """A table of mappings that have the same keys."""
+    columns = [name.replace("_", " ") for name in rows[0]]
+    print_table(columns, ([_in_words(value) for value in plain_mapping(row).values()] for row in rows))
 
 
 def print_certificate(certificate: "Certificate") -> None:
@@ -114,16 +131,15 @@ def print_certificate(certificate: "Certificate") -> None:
 
     say(certificate)
     say()
-    facts: dict[str, Any] = {} if certificate.empirical is None else {"empirical": certificate.empirical}
+    facts: dict[str, object] = {} if certificate.empirical is None else {"empirical": certificate.empirical}
     if certificate.per_axis:
         facts["each axis"] = ", ".join(map(rounded_up, certificate.per_axis))
     if certificate.trivial < float("inf"):
         facts["without data"] = certificate.trivial
     shares = list(certificate.delta_spent.values())
-    even = len(shares) > 4 and len(set(shares)) == 1
-    print_facts(
-        facts | {"δ spent": f"{shares[0]:.5g} on each of {len(shares)} events" if even else certificate.delta_spent}
-    )
+    even = len(shares) > _MOST_EVENTS_LISTED and len(set(shares)) == 1
+    facts["δ spent"] = f"{shares[0]:.5g} on each of {len(shares)} events" if even else certificate.delta_spent
+    print_facts(facts)
     if certificate.terms:
         say()
         print_table(("term", "nats"), ((name, f"{nats:,.3f}") for name, nats in certificate.terms.items()))
@@ -132,7 +148,7 @@ def print_certificate(certificate: "Certificate") -> None:
         say(f"- {assumption}")
 
 
-def save_figure(canvas: Any, path: str | PathLike[str]) -> None:
+def save_figure(canvas: "Figure", path: str | PathLike[str]) -> None:
     """Write a figure in the format that the name ends with."""
     form = Path(path).suffix.lower().removeprefix(".") or "png"
     if form not in ("png", "svg", "pdf"):

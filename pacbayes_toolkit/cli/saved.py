@@ -1,6 +1,6 @@
 """The subcommands that work from a saved model."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,10 +9,13 @@ from . import options
 from .fitting import show_fit
 from .output import blaming, notice, print_columns, print_facts, print_json
 
+if TYPE_CHECKING:
+    from ..model import Model
+
 _saved_model = click.argument("path", metavar="MODEL")
 
 
-def _loaded(path: str) -> tuple[Any, Any]:
+def _loaded(path: str) -> tuple["Model", object]:
     from ..saving import load_model
 
     return load_model(path)
@@ -21,16 +24,18 @@ def _loaded(path: str) -> tuple[Any, Any]:
 @click.command()
 @_saved_model
 @click.argument("file")
-@click.option("--rule", help="gibbs, mean, median, vote or distribution.  [default: one that the certificate covers]")
+@click.option(
+    "--rule", help="How to predict, where the model has several ways.  [default: one that the certificate covers]"
+)
 @options.stacked(options.reading, options.plugin, options.as_json)
-def predict(path: str, file: str, rule: str | None, as_json: bool, **flags: Any) -> None:
-    """Print a prediction for each row of ids in FILE, as CSV."""
+def predict(path: str, file: str, rule: str | None, as_json: bool, **flags: object) -> None:
+    """Print a prediction for each row of FILE, as CSV."""
     model, fitted = _loaded(path)
     with blaming("model", model.name):
-        table = options.read(file, **{**model.reading(fitted, {}), "values": "none", **options.reading_flags(flags)})
+        table = options.read(file, model.reading(fitted, {}), {"values": "none"}, options.reading_flags(flags))
         predictions = model.predict(fitted, table, rule)
     if "unseen" in predictions:
-        unseen = int(sum(predictions["unseen"]))
+        unseen = sum(map(bool, predictions["unseen"]))
         notice(f"{unseen:,} of {len(table):,} rows ({unseen / max(1, len(table)):.1%}) have an id that is new.")
     ids = [(name, each[codes]) for name, each, codes in zip(table.columns, table.ids, table.codes, strict=True)]
     print_columns([*ids, *predictions.items()], as_json)
@@ -43,23 +48,26 @@ def clusters(path: str, as_json: bool) -> None:
     """Print each id's most likely cluster, as CSV: axis, id, cluster, probability."""
     model, fitted = _loaded(path)
     with blaming("model", model.name):
-        print_columns(list(model.clusters(fitted).items()), as_json)
+        columns = [(str(name), column) for name, column in model.clusters(fitted).items()]
+        print_columns(columns, as_json)
 
 
 @click.command()
 @_saved_model
 @click.argument("file")
 @options.stacked(options.reading, options.plugin, options.as_json)
-def evaluate(path: str, file: str, as_json: bool, **flags: Any) -> None:
+def evaluate(path: str, file: str, as_json: bool, **flags: object) -> None:
     """Print a saved model's loss on FILE."""
     model, fitted = _loaded(path)
     with blaming("model", model.name):
-        results = model.evaluate(
-            fitted, options.read(file, **{**model.reading(fitted, {}), **options.reading_flags(flags)})
-        )
+        table = options.read(file, model.reading(fitted, {}), options.reading_flags(flags))
+        results = model.evaluate(fitted, table)
     if results.get("unseen_share"):
         notice(f"{results['unseen_share']:.1%} of the observations have an id that is new. Ids are compared as text.")
-    (print_json if as_json else print_facts)(results)
+    if as_json:
+        print_json(results)
+    else:
+        print_facts(results)
 
 
 @click.command()

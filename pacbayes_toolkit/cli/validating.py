@@ -82,8 +82,7 @@ def _validate_bounds(names: tuple[str, ...], settings: dict[str, Any]) -> "pb.Re
         raise InputError("--n and --sampling go with --procedure; a bound's scenarios have their own")
     if files := [name for name in names if name.endswith(".py")]:
         raise InputError(f"{files[0]} is a file; give it after --procedure, or after --plugin if it has bounds")
-    registry = default_registry()
-    broken = [file for file in registry.files if any(f"plugin {file} " in problem for problem in registry.problems)]
+    broken = default_registry().broken_files
     if broken and not names:  # Otherwise the other bounds would pass in its name.
         raise InputError(f"the plugin {broken[0]} did not load, so its bounds cannot be checked; mend it")
     return pb.validate(names or None, progress=True, **settings)

@@ -1,123 +1,120 @@
 """What every kind of evidence has."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import ClassVar, Self
 
-import numpy as np
-
-from .._support.checks import Numbers
-from ..errors import InputError
-from .provenance import ANY_SAMPLING, Provenance, Quantity, Sampling
-
-_SMOOTHED = "the smoothed estimator"
+from .._support import checks
+from .._support.arrays import Numbers
+from ..flag import Flag
+from .declarations import declarations_of
+from .provenance import ANY_SAMPLING, Provenance, Sampling
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Evidence:
     """What a sample says about one predictor: frozen, keyword-only and checked on construction.
 
-    Subclass it, as a frozen dataclass, for a theorem that needs facts that no other kind holds. `quantities` maps
-    the name of each thing that a bound may certify to its description; the first is the default. `usual_bound`
-    names the bound that `certify` applies unless it is given another, and `predictor` what it covers unless the
-    `provenance` says otherwise. Set `exact_empirical` if a field `empirical` holds the exact mean loss on the sample,
-    as `Certificate.on_unseen` needs. A kind that overrides `assumptions` is taken to need i.i.d. data, unless it also
-    sets `exact_empirical`.
+    Subclass it, as a frozen dataclass, for a theorem that needs facts that no other kind holds; for a loss with a
+    range, subclass `BoundedLoss`. A bound meets the kind that it accepts and every subclass of that. Put further
+    checks in `__post_init__`, after calling that of the base class. These class attributes are all optional:
+
+    - `quantities` maps the name of each thing that a bound may certify to its description; the first is the default.
+      `per_axis_quantities` names those that have a value for each axis.
+    - `usual_bound` names the bound that `certify` applies unless it is given another, and `predictor` what it covers
+      unless the `provenance` says otherwise.
+    - `exact_empirical`: a field `empirical` holds the exact mean loss on the sample, as `Certificate.on_unseen` needs.
+    - `batched_fields` maps each field that takes a leading axis in a batch to its number of axes outside one: 0 for a
+      number. These are stored as floats, and may not be NaN.
+    - `flags`: a `Flag` for each field that `pacbayes bound` and `pacbayes compare` should take.
+
+    `batched_fields` and `flags` add to those of the base classes.
     """
 
     n: int
     provenance: Provenance = field(default=Provenance(), repr=False)
 
     quantities: ClassVar[Mapping[str, str]] = {"loss": "expected loss"}
+    per_axis_quantities: ClassVar[tuple[str, ...]] = ()
     predictor: ClassVar[str] = "the predictor that the evidence describes"
     usual_bound: ClassVar[str | None] = None
     exact_empirical: ClassVar[bool] = False
-    _per_axis: ClassVar[tuple[str, ...]] = ()  # The quantities that have a value for each axis.
+    batched_fields: ClassVar[Mapping[str, int]] = {}
+    flags: ClassVar[Sequence[Flag]] = (Flag("n", "The size of the sample.", parse=float, metavar="COUNT"),)
 
-    # The fields that take a leading axis in a batch, each with the number of axes that it has outside one.
-    _batched: ClassVar[Mapping[str, int]] = {}
+    def __post_init__(self) -> None:
+        for name, value in self._given(declarations_of(type(self)).batched).items():
+            self._set(**{name: checks.unwrapped(checks.numbers(name, value))})
+
+    def premises(self) -> tuple[str, ...]:
+        """What this kind of evidence assumes, as sentences, beside the sampling."""
+        return ()
 
     def assumptions(self) -> tuple[str, ...]:
-        """What must be true of the data for any certificate from this evidence to hold."""
+        """What must be true for any certificate from this evidence to hold: the sampling, the premises and the rest."""
         sampling = f"The observations are {self.provenance.sampling}".removesuffix(".") + "."
-        return sampling, *self._premises(), *self.provenance.assumptions
+        return sampling, *self.premises(), *self.provenance.assumptions
 
-    def with_provenance(self, provenance: Provenance) -> Self:
-        """A copy with the same figures, and this `provenance` in place of its own."""
-        return self._with(provenance=provenance)
+    def allowed_sampling(self) -> Sampling:
+        """The schemes under which this kind can be had, whatever its provenance claims.
+
+        By default that is all of them. A kind that overrides `assumptions` may have ruled some out in words, so it is
+        taken to need i.i.d. data.
+        """
+        words_its_own = type(self).assumptions is not Evidence.assumptions
+        return Sampling.IID if words_its_own else ANY_SAMPLING
+
+    def covered_predictor(self, estimator: object) -> str:
+        """The predictor in words, given the `estimator` that the bound built, or None."""
+        if estimator is not None:
+            return "the smoothed estimator"
+        return str(self.provenance.predictor or self.predictor)
+
+    def monte_carlo_draws(self) -> int | None:
+        """The number of random draws, beside the sample, that the figures depend on."""
+        return None
+
+    def empirical_value(self, quantity: str) -> float | None:
+        """The value of `quantity` on the sample, if it has one. By default it is the field `empirical`."""
+        return getattr(self, "empirical", None)
+
+    def least_value(self, quantity: str) -> float:
+        """What `quantity` cannot be below. A bound that says less is reported as faulty."""
+        return -math.inf
 
     def trivial(self, quantity: str) -> float:
         """What can be had for `quantity` without data. A certificate no better than this is vacuous."""
         return math.inf
 
-    def true_value(self, quantity: str, truth: Numbers, estimator: Any) -> Numbers:
+    def true_value(self, quantity: str, truth: Numbers, estimator: object) -> Numbers:
         """The exact value of `quantity`, given the truth that a scenario yields beside this evidence."""
         return truth
 
-    def _premises(self) -> tuple[str, ...]:
-        """What this kind of evidence assumes, beside the sampling."""
-        return ()
+    def with_provenance(self, provenance: Provenance) -> Self:
+        """A copy with the same figures, and this `provenance` in place of its own."""
+        return self._with(provenance=provenance)
 
-    def _schemes(self) -> Sampling:
-        """The schemes under which this kind of evidence can be had, whatever its provenance claims."""
-        # A plugin's kind that words its own assumptions may rule a scheme out, in a sentence that no code can read.
-        words_its_own = type(self).assumptions is not Evidence.assumptions
-        declares_anew = "exact_empirical" in vars(type(self))
-        return Sampling.IID if words_its_own and not declares_anew else ANY_SAMPLING
+    def _given(self, names: Iterable[str]) -> dict[str, object]:
+        """Those of these fields that are set by now, but not those that were left at a default of None."""
+        fields = self.__dataclass_fields__
+        present = {name: vars(self)[name] for name in names if name in vars(self)}
+        return {name: value for name, value in present.items() if value is not None or fields[name].default is not None}
 
-    def _stated(self, quantity: str) -> Quantity | None:
-        """What the provenance says of `quantity`, if it is about that one."""
-        stated = self.provenance.quantity
-        return stated if stated is not None and stated.name == quantity else None
-
-    def _covered(self, estimator: Any) -> str:
-        """The predictor in words, given the `estimator` that the bound built, if any."""
-        if estimator is not None:
-            return _SMOOTHED
-        return str(self.provenance.predictor or self.predictor)
-
-    def _empirical(self, quantity: str) -> float | None:
-        """The value of `quantity` on the sample, if it has one."""
-        return getattr(self, "empirical", None)
-
-    def _least(self) -> float:
-        """What no quantity of this kind can be below."""
-        return -math.inf
-
-    def _draws(self) -> int | None:
-        """The number of random draws, beside the sample, that the figures depend on."""
-        return None
-
-    def _in_unit_range(self) -> tuple[Self, tuple[float, float] | None]:
-        """This evidence as bounds see it, and the range that [0, 1] then stands for, if it is about a loss."""
-        return self, None
-
-    def _set(self, **fields: Any) -> None:
+    def _set(self, **fields: object) -> None:
         self.__dict__.update(fields)
 
-    def _with(self, **fields: Any) -> Self:
+    def _with(self, **fields: object) -> Self:
         """A copy with fields that are already known to be good."""
         copy = object.__new__(type(self))
         copy.__dict__.update(self.__dict__, **fields)
         return copy
 
-    def _batch_fields(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name, axes in self._batched.items() if np.ndim(vars(self)[name]) > axes}
-
-    def _batch_size(self) -> int | None:
-        """How many predictors a batch describes, or None outside a batch."""
-        sizes = {
-            np.shape(value)[: np.ndim(value) - self._batched[name]] for name, value in self._batch_fields().items()
-        }
-        if len(sizes) > 1 or any(len(size) > 1 for size in sizes):
-            raise InputError(f"the fields of a batch must share one leading axis, but have {sorted(sizes)}")
-        return sizes.pop()[0] if sizes else None
-
-    def _rows(self) -> Iterator[Self]:
-        """The members of a batch, with plain floats for their numbers."""
-        fields = {name: value.tolist() if value.ndim == 1 else value for name, value in self._batch_fields().items()}
-        if not fields:
-            yield self
-        for row in zip(*fields.values(), strict=True):
-            yield self._with(**dict(zip(fields, row, strict=True)))
+    def _without_cached_values(self) -> Self:
+        """A copy whose figures can be changed, as it remembers nothing that was derived from them."""
+        copy = self._with()
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del vars(copy)[name]
+        return copy

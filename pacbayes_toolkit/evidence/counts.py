@@ -4,14 +4,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Coordinates, Floats, Numbers, Reals, Sparse
 from .._support.limits import check_grid
 from ..errors import InputError
+from ..flag import Flag
 from ..numerics.grids import apply_along_axes, coarsen, marginals
 from ..numerics.information import assignment_information, divergence, entropy
 from .base import Evidence
@@ -29,14 +31,18 @@ class Frequencies(Evidence):
     and `kl` is KL(Q‖prior). Without one, `kl` is 0. A scenario's truth is p_Q.
     """
 
-    counts: Numbers
+    counts: Reals
     kl: Numbers
     n: int = field(init=False)
 
     quantities: ClassVar[Mapping[str, str]] = {"divergence": "divergence KL(p̂‖p)", "log-loss": "expected log loss"}
     predictor: ClassVar[str] = "the observed frequencies"
     usual_bound: ClassVar[str] = "density"
-    _batched: ClassVar[Mapping[str, int]] = {"counts": 1, "kl": 0}
+    batched_fields: ClassVar[Mapping[str, int]] = {"counts": 1, "kl": 0}
+    flags: ClassVar[Sequence[Flag]] = (
+        Flag("counts", "How often each symbol occurred.", parse=float, listed=True),
+        Flag("kl", "KL(posterior‖prior) in nats, if there is a posterior.", parse=float, default=0),
+    )
 
     def __post_init__(self) -> None:
         counts = checks.finite("counts", self.counts, 0)
@@ -54,33 +60,41 @@ class Frequencies(Evidence):
         return int(self.counts.shape[-1])
 
     @property
-    def frequencies(self) -> Array:
+    def frequencies(self) -> Floats:
         """p̂."""
         return np.asarray(self.counts / self.n)
 
-    def _premises(self) -> tuple[str, ...]:
+    def premises(self) -> tuple[str, ...]:
         return _FIXED_ALPHABET, "The prior, if there is one, does not depend on the observations."
 
-    def _least(self) -> float:
+    def least_value(self, quantity: str) -> float:
         return 0.0
 
     def trivial(self, quantity: str) -> float:
         return math.log(self.symbols) if quantity == "log-loss" else math.inf
 
-    def true_value(self, quantity: str, truth: Numbers, estimator: Any) -> Numbers:
+    def true_value(self, quantity: str, truth: Numbers, estimator: object) -> Numbers:
         truth = np.asarray(truth, dtype=float)
         if quantity == "log-loss":
             return divergence(truth, np.asarray(estimator)) + entropy(truth)
         return divergence(self.frequencies, truth)
 
 
-def checked_assignments(assignments: Sequence[Numbers]) -> tuple[Array, ...]:
+def checked_assignments(assignments: Sequence[ArrayLike]) -> tuple[Floats, ...]:
     """One matrix q(c|x) for each axis, with a row for each id."""
     checked = tuple(checks.distributions(f"assignment {axis}", rows) for axis, rows in enumerate(assignments))
     if not checked or any(assignment.ndim != 2 for assignment in checked):
         raise InputError("give one assignment for each axis: a matrix with a row per id and a column per cluster")
     check_grid([assignment.shape[1] for assignment in checked])
     return checked
+
+
+def _checked_counts(counts: object) -> Floats | Coordinates:
+    if not isinstance(counts, Sparse):
+        return checks.finite("counts", counts, 0)
+    stored: Coordinates = counts.tocoo(copy=True)
+    stored.data = checks.finite("counts", stored.data, 0)
+    return stored
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,8 +105,8 @@ class GridCounts(Evidence):
     smoothing of the cells and then of each axis, makes it evidence about that one distribution.
     """
 
-    counts: Any
-    assignments: Sequence[Numbers]
+    counts: Reals | Coordinates
+    assignments: Sequence[Reals]
     gammas: tuple[float, ...] | None = None
     n: int = field(init=False)
 
@@ -104,15 +118,12 @@ class GridCounts(Evidence):
     }
     predictor: ClassVar[str] = "this grid clustering"
     usual_bound: ClassVar[str] = "grid-log-loss"
-    _per_axis: ClassVar[tuple[str, ...]] = ("marginal-divergence",)
+    per_axis_quantities: ClassVar[tuple[str, ...]] = ("marginal-divergence",)
 
     def __post_init__(self) -> None:
         assignments = checked_assignments(self.assignments)
-        if hasattr(self.counts, "tocoo"):
-            counts = self.counts.tocoo(copy=True)
-            entries = counts.data = checks.finite("counts", counts.data, 0)
-        else:
-            entries = counts = checks.finite("counts", self.counts, 0)
+        counts = _checked_counts(self.counts)
+        entries = counts if isinstance(counts, np.ndarray) else counts.data
         if (entries != np.floor(entries)).any():
             raise InputError("counts must be whole numbers; real-valued weights give no N, and so no certificate")
         rows = tuple(len(assignment) for assignment in assignments)
@@ -148,12 +159,12 @@ class GridCounts(Evidence):
         return tuple(map(assignment_information, self.assignments))
 
     @cached_property
-    def cell_frequencies(self) -> Array:
+    def cell_frequencies(self) -> Floats:
         """p̂_Q(C₁, …, C_d)."""
         return coarsen(self.counts, self.assignments) / self.n
 
     @cached_property
-    def marginal_frequencies(self) -> tuple[Array, ...]:
+    def marginal_frequencies(self) -> tuple[Floats, ...]:
         """p̂(Xᵢ) for each axis."""
         return tuple(marginal / self.n for marginal in marginals(self.counts, len(self.ids)))
 
@@ -171,31 +182,31 @@ class GridCounts(Evidence):
         """What a fit minimises: before smoothing, and with each observation spread over its cells."""
         return float(sum(map(entropy, self.marginal_frequencies))) - self.multi_information
 
-    def _premises(self) -> tuple[str, ...]:
+    def premises(self) -> tuple[str, ...]:
         return (_FIXED_ALPHABET,)
 
-    def _covered(self, estimator: Any) -> str:
+    def covered_predictor(self, estimator: object) -> str:
         if estimator is None:
             return self.predictor
         is_the_fitted_one = isinstance(estimator, FactorDensity) and estimator.gammas == self.gammas
         if is_the_fitted_one and self.provenance.predictor is not None:
             return str(self.provenance.predictor)
-        return super()._covered(estimator)
+        return super().covered_predictor(estimator)
 
-    def _empirical(self, quantity: str) -> float | None:
+    def empirical_value(self, quantity: str) -> float | None:
         return self._training_log_loss() if self.gammas and quantity == "log-loss" else None
 
-    def _least(self) -> float:
+    def least_value(self, quantity: str) -> float:
         return 0.0
 
     def trivial(self, quantity: str) -> float:
         return math.fsum(map(math.log, self.ids)) if quantity == "log-loss" else math.inf
 
-    def true_value(self, quantity: str, truth: Numbers, estimator: Any) -> Numbers:
+    def true_value(self, quantity: str, truth: Numbers, estimator: object) -> Numbers:
         p = np.asarray(truth, dtype=float)
         axes = len(self.ids)
 
-        def flat(table: Array) -> Array:
+        def flat(table: Floats) -> Floats:
             return table.reshape(*table.shape[: table.ndim - axes], -1)
 
         if quantity == "log-loss":

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from .._support.checks import Array
+from .._support.arrays import Floats, Integers
 from ..numerics.grids import apply_along_axes, cell_mean
 
 
-def smoothed(frequencies: Array, gamma: float) -> Array:
+def smoothed(frequencies: Floats, gamma: float) -> Floats:
     """(p̂ + γ)/(1 + γK)."""
     return (frequencies + gamma) / (1 + gamma * frequencies.size)
 
@@ -23,14 +23,14 @@ class FactorDensity:
     they were given, for the cells and then for each axis.
     """
 
-    cells: Array
-    marginals: tuple[Array, ...]
-    assignments: tuple[Array, ...]
+    cells: Floats
+    marginals: tuple[Floats, ...]
+    assignments: tuple[Floats, ...]
     gammas: tuple[float, ...] = ()
 
     @classmethod
     def smoothing(
-        cls, cells: Array, marginals: Sequence[Array], assignments: Sequence[Array], gammas: Sequence[float]
+        cls, cells: Floats, marginals: Sequence[Floats], assignments: Sequence[Floats], gammas: Sequence[float]
     ) -> Self:
         """The estimator from observed frequencies, with one γ for the cells and then one for each axis.
 
@@ -44,12 +44,12 @@ class FactorDensity:
             tuple(map(float, gammas)),
         )
 
-    def members(self) -> list[Array]:
+    def members(self) -> list[Floats]:
         """q(x|c) for each axis, with a row for each id."""
         joint = [q_x[..., None] * q_c for q_x, q_c in zip(self.marginals, self.assignments, strict=True)]
         return [table / np.maximum(table.sum(axis=-2, keepdims=True), np.finfo(float).tiny) for table in joint]
 
-    def table(self) -> Array:
+    def table(self) -> Floats:
         """q as a dense table over all ids."""
         axes = len(self.assignments)
         batch = self.cells.shape[: self.cells.ndim - axes]
@@ -60,6 +60,6 @@ class FactorDensity:
             table = (members @ table.reshape(*batch, members.shape[-1], -1)).swapaxes(-1, -2)
         return table.reshape(*batch, *map(len, self.assignments))
 
-    def log_probability(self, ids: Sequence[Array]) -> Array:
+    def log_probability(self, ids: Sequence[Integers]) -> Floats:
         """ln q at the positions that `ids` gives, one integer array for each axis."""
         return np.log(cell_mean(self.cells, self.members(), ids))

@@ -1,68 +1,85 @@
 """Evidence about a bounded loss. Each of the first three kinds serves wherever the one before it does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Numbers, Reals
 from ..errors import InputError
+from ..flag import Flag
 from .base import Evidence
+from .declarations import declarations_of
 from .provenance import Sampling
 
 _FIXED_LOSS = "The loss, its range and δ were fixed before the data were seen."
 _FIXED_PRIOR = "The prior does not depend on the n observations that gave the empirical loss."
 
+_EMPIRICAL = Flag("empirical", "The mean loss on the sample.", parse=float)
+_KL = Flag("kl", "KL(posterior‖prior) in nats, which is 0 only for a model fixed in advance.", parse=float)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BoundedLoss(Evidence):
-    """Evidence about a loss in `loss_range`, which bounds see rescaled to [0, 1]."""
+    """The base of all evidence about a loss in `loss_range`. No built-in bound accepts it, so a subclass meets none.
+
+    Bounds see the loss rescaled to [0, 1], and their results are scaled back. So that every field goes along, a
+    subclass lists each numeric one that it adds in one of two class attributes:
+
+    - `loss_fields`: those that are losses, or means of losses. They must lie in the range, and are shifted and scaled.
+    - `loss_powers` maps the others to the power of the loss's unit that they are in: 2 for a variance, 1 for a
+      deviation or a difference, and 0 for a count or a divergence. They are scaled, and not shifted. A mean square is
+      neither kind, as a shift changes it: hold the variance.
+
+    Both add to those of the base classes. A field that holds other such evidence needs no entry. Any other number that
+    is not listed is an error as soon as a bound could read it in the wrong unit.
+    """
 
     loss_range: tuple[float, float] = (0.0, 1.0)
 
     predictor: ClassVar[str] = "the randomised (Gibbs) predictor"
-    _in_loss_units: ClassVar[tuple[str, ...]] = ("empirical",)
+    loss_fields: ClassVar[Sequence[str]] = ()
+    loss_powers: ClassVar[Mapping[str, float]] = {"n": 0}
+    flags: ClassVar[Sequence[Flag]] = (
+        Flag("loss_range", "What the loss can be.  [default: 0 1]", parse=float, nargs=2, metavar="LO HI"),
+    )
 
     def __post_init__(self) -> None:
         self._set(n=checks.whole_number("n", self.n), loss_range=checks.interval("loss_range", self.loss_range))
+        super().__post_init__()
+        remedy = "declare the range that the loss really has"
+        for name, losses in self._given(declarations_of(type(self)).losses).items():
+            self._set(**{name: checks.unwrapped(checks.numbers(name, losses, *self.loss_range, remedy))})
 
-    def trivial(self, quantity: str) -> float:
-        stated = self._stated(quantity)
-        if stated is not None and stated.trivial is not None:
-            return stated.trivial
-        return self.loss_range[1]
-
-    def _premises(self) -> tuple[str, ...]:
+    def premises(self) -> tuple[str, ...]:
         predictor = self.provenance.predictor
         if predictor is not None and predictor.held_out:
             return (_FIXED_LOSS,)
         return _FIXED_LOSS, _FIXED_PRIOR
 
-    def _least(self) -> float:
+    def least_value(self, quantity: str) -> float:
         return self.loss_range[0]
 
-    def _losses(self, name: str, losses: Numbers) -> Array:
-        return checks.numbers(name, losses, *self.loss_range, remedy="declare the range that the loss really has")
+    def trivial(self, quantity: str) -> float:
+        stated = self.provenance._about(quantity)
+        if stated is not None and stated.trivial is not None:
+            return stated.trivial
+        return self.loss_range[1]
 
-    def _set_distribution(self, values: Numbers, weights: Numbers) -> None:
-        values = self._losses("values", values)
+    def _set_distribution(self, values: ArrayLike, weights: ArrayLike) -> None:
+        """Store the `values` of the loss, which are known to lie in its range, their `weights`, and their mean."""
+        values = checks.numbers("values", values)
         weights = checks.distributions("weights", weights)
         if values.ndim != 1 or weights.shape[-1] != len(values):
             raise InputError(f"give one weight for each value, not shapes {weights.shape} and {values.shape}")
         mean = np.clip(weights @ values, *self.loss_range)
         self._set(values=values, weights=weights, empirical=checks.unwrapped(mean))
 
-    def _in_unit_range(self) -> tuple[Self, tuple[float, float]]:
-        low, high = self.loss_range
-        if (low, high) == (0, 1):
-            return self, self.loss_range
-        scaled = {name: (vars(self)[name] - low) / (high - low) for name in self._in_loss_units}
-        return self._with(loss_range=(0.0, 1.0), **scaled), self.loss_range
 
-
-def checked_kl(kl: Numbers) -> Numbers:
+def checked_kl(kl: ArrayLike) -> Numbers:
     """A KL divergence: not negative, and possibly infinite."""
     return checks.unwrapped(checks.numbers("kl", kl, 0, remedy="give KL(posterior‖prior) in nats"))
 
@@ -80,7 +97,10 @@ class MeanLoss(BoundedLoss):
 
     usual_bound: ClassVar[str] = "kl"
     exact_empirical: ClassVar[bool] = True
-    _batched: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0}
+    loss_fields: ClassVar[Sequence[str]] = ("empirical",)
+    loss_powers: ClassVar[Mapping[str, float]] = {"kl": 0}
+    batched_fields: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0}
+    flags: ClassVar[Sequence[Flag]] = (_EMPIRICAL, _KL)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,7 +108,7 @@ class MeanLoss(BoundedLoss):
         self._set(kl=checked_kl(self.kl))
 
     def _summarise(self) -> None:
-        self._set(empirical=checks.unwrapped(self._losses("empirical", self.empirical)))
+        """Fill in `empirical`, in a kind where it follows from other fields."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,13 +118,18 @@ class LossDistribution(MeanLoss):
     It serves wherever a `MeanLoss` does.
     """
 
-    values: Numbers
-    weights: Numbers
+    values: Reals
+    weights: Reals
     empirical: Numbers = field(init=False)
 
     usual_bound: ClassVar[str] = "klinf"
-    _in_loss_units: ClassVar[tuple[str, ...]] = ("empirical", "values")
-    _batched: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0, "weights": 1}
+    loss_fields: ClassVar[Sequence[str]] = ("values",)
+    loss_powers: ClassVar[Mapping[str, float]] = {"weights": 0}
+    batched_fields: ClassVar[Mapping[str, int]] = {"weights": 1}
+    flags: ClassVar[Sequence[Flag]] = (
+        Flag("values", "The losses that occurred.", parse=float, listed=True),
+        Flag("weights", "The share of each of --values.", parse=float, listed=True),
+    )
 
     def _summarise(self) -> None:
         self._set_distribution(self.values, self.weights)
@@ -114,15 +139,17 @@ class LossDistribution(MeanLoss):
 class ErrorCount(LossDistribution):
     """The `errors` of one hypothesis h in `n` trials, never a Gibbs loss. `kl` is −ln prior(h): 0 on a test set."""
 
-    errors: Numbers
-    values: Numbers = field(init=False, repr=False)
-    weights: Numbers = field(init=False, repr=False)
+    errors: float | Reals
+    values: Reals = field(init=False, repr=False)
+    weights: Reals = field(init=False, repr=False)
     loss_range: tuple[float, float] = field(init=False, default=(0.0, 1.0))
 
     quantities: ClassVar[Mapping[str, str]] = {"loss": "error rate"}
     predictor: ClassVar[str] = "the one hypothesis whose errors were counted"
     usual_bound: ClassVar[str] = "binomial"
-    _batched: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0, "weights": 1, "errors": 0}
+    loss_powers: ClassVar[Mapping[str, float]] = {"errors": 0}
+    batched_fields: ClassVar[Mapping[str, int]] = {"errors": 0}
+    flags: ClassVar[Sequence[Flag]] = (Flag("errors", "The errors of one hypothesis.", parse=float, metavar="COUNT"),)
 
     def _summarise(self) -> None:
         errors = checks.numbers("errors", self.errors, 0, self.n)
@@ -141,17 +168,23 @@ class SampledLoss(BoundedLoss):
     kl: Numbers
 
     usual_bound: ClassVar[str] = "sampled-posterior"
-    _batched: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0}
+    loss_fields: ClassVar[Sequence[str]] = ("empirical",)
+    loss_powers: ClassVar[Mapping[str, float]] = {"draws": 0, "kl": 0}
+    batched_fields: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0}
+    flags: ClassVar[Sequence[Flag]] = (
+        _EMPIRICAL,
+        _KL,
+        Flag("draws", "The drawn hypotheses that --empirical averages.", parse=float, metavar="COUNT"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set(empirical=checks.unwrapped(self._losses("empirical", self.empirical)))
         self._set(draws=checks.whole_number("draws", self.draws), kl=checked_kl(self.kl))
 
-    def _premises(self) -> tuple[str, ...]:
-        return *super()._premises(), "The posterior was fixed before the hypotheses were drawn, independently."
+    def premises(self) -> tuple[str, ...]:
+        return *super().premises(), "The posterior was fixed before the hypotheses were drawn, independently."
 
-    def _draws(self) -> int:
+    def monte_carlo_draws(self) -> int:
         return self.draws
 
 
@@ -172,7 +205,14 @@ class VoteLosses(BoundedLoss):
     quantities: ClassVar[Mapping[str, str]] = {"vote-error": "error rate"}
     predictor: ClassVar[str] = "the weighted majority vote"
     usual_bound: ClassVar[str] = "vote-tandem"
-    _batched: ClassVar[Mapping[str, int]] = {"gibbs": 0, "tandem": 0, "kl": 0}
+    loss_powers: ClassVar[Mapping[str, float]] = {"gibbs": 0, "tandem": 0, "n_tandem": 0, "kl": 0}
+    batched_fields: ClassVar[Mapping[str, int]] = {"gibbs": 0, "tandem": 0, "kl": 0}
+    flags: ClassVar[Sequence[Flag]] = (
+        Flag("gibbs", "The error rate of one drawn voter.", parse=float),
+        Flag("tandem", "The rate at which two drawn voters both err.", parse=float),
+        Flag("n_tandem", "The fewest examples that judge two voters.", parse=float, metavar="COUNT"),
+        _KL,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -182,10 +222,10 @@ class VoteLosses(BoundedLoss):
         if self.n_tandem > self.n:
             raise InputError(f"two voters cannot share n_tandem = {self.n_tandem} observations if one has n = {self.n}")
 
-    def _schemes(self) -> Sampling:
+    def allowed_sampling(self) -> Sampling:
         return Sampling.IID
 
-    def _premises(self) -> tuple[str, ...]:
+    def premises(self) -> tuple[str, ...]:
         return (
             "No voter was trained or tuned on the observations that judge it.",
             "The prior over voters and δ were fixed before the data were seen.",

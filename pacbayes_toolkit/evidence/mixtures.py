@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from .._support.checks import Numbers
+from .._support.arrays import Floats, Numbers
 from ..errors import InputError
 from .base import Evidence
 from .counts import GridCounts
@@ -38,8 +38,8 @@ class Mixture(Evidence):
         shared = self.with_provenance(own.resting_on(member.provenance for member in self.members))
         self._set(provenance=shared.provenance, members=shared.members)
 
-    def _schemes(self) -> Sampling:
-        return self.members[0]._schemes()
+    def allowed_sampling(self) -> Sampling:
+        return self.members[0].allowed_sampling()
 
 
 def _for_a_member(provenance: Provenance) -> Provenance:
@@ -50,17 +50,18 @@ def _for_a_member(provenance: Provenance) -> Provenance:
 class MixtureLoss(Mixture, BoundedLoss):
     """An equal mixture of grid predictors, or of graph predictors, whose `members` were judged on one sample."""
 
-    members: Sequence[GridLoss] | Sequence[GraphLoss]
+    members: Sequence[GridLoss | GraphLoss]
     n: int = field(init=False)
     loss_range: tuple[float, float] = field(init=False)
-    empirical: Numbers = field(init=False)
-    values: Numbers = field(init=False, repr=False)
-    weights: Numbers = field(init=False, repr=False)
+    empirical: float = field(init=False)
+    values: Floats = field(init=False, repr=False)
+    weights: Floats = field(init=False, repr=False)
 
     predictor: ClassVar[str] = "the randomised (Gibbs) mixture"
     usual_bound: ClassVar[str] = "mixture-prediction"
     exact_empirical: ClassVar[bool] = True
-    _in_loss_units: ClassVar[tuple[str, ...]] = ("empirical", "values")
+    loss_fields: ClassVar[Sequence[str]] = ("empirical", "values")
+    loss_powers: ClassVar[Mapping[str, float]] = {"weights": 0}
 
     def __post_init__(self) -> None:
         if not self.members or not all(isinstance(member, ClusteredLoss) for member in self.members):
@@ -76,14 +77,14 @@ class MixtureLoss(Mixture, BoundedLoss):
 
 def _prior_of(member: ClusteredLoss) -> Mapping[str, object]:
     """What members must share for one prior to cover them all."""
-    graph = isinstance(member, GraphLoss)
+    symmetry = isinstance(member, GraphLoss) and (member.symmetry_chosen or str(member.symmetric))
     return {
         "kind": type(member),
         "n": member.n,
         "loss range": member.loss_range,
         "ids": tuple(len(assignment) if unseen is None else None for assignment, unseen in member._axes()),
         "levels": member.levels_chosen or str(member.levels),
-        "symmetry": graph and (vars(member)["symmetry_chosen"] or str(vars(member)["symmetric"])),
+        "symmetry": symmetry,
     }
 
 
@@ -122,14 +123,14 @@ class MixtureCounts(Mixture):
     def trivial(self, quantity: str) -> float:
         return self.members[0].trivial(quantity)
 
-    def true_value(self, quantity: str, truth: Numbers, estimator: Any) -> Numbers:
+    def true_value(self, quantity: str, truth: Numbers, estimator: object) -> Numbers:
         mixture = np.mean([member._fitted_density().table() for member in self.members], axis=0)
         return self.members[0].true_value(quantity, truth, mixture)
 
-    def _least(self) -> float:
+    def least_value(self, quantity: str) -> float:
         return 0.0
 
-    def _empirical(self, quantity: str) -> float:
+    def empirical_value(self, quantity: str) -> float:
         return float(np.mean([member._training_log_loss() for member in self.members]))
 
 

@@ -1,13 +1,16 @@
 """Evidence about a predictor that clusters ids and predicts one level in each cell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import ClassVar
 
+from numpy.typing import ArrayLike
+
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import UNSET, Floats, Reals
 from .._support.limits import check_grid
 from ..errors import InputError
 from ..numerics.information import assignment_information, entropy
@@ -15,37 +18,52 @@ from .counts import checked_assignments
 from .losses import BoundedLoss
 from .unseen_ids import resolution
 
+_ROUNDING = 1e-12  # Relative to the size of the losses.
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ClusteredLoss(BoundedLoss):
     """What the evidence of grids and of graphs has in common. `GridLoss` describes the fields."""
 
     levels: int
-    empirical: Numbers = None
-    values: Numbers = None
-    weights: Numbers = None
+    empirical: float = UNSET
+    values: Reals = UNSET
+    weights: Reals = UNSET
     levels_chosen: bool = False
-    cell_levels: Numbers = None
+    cell_levels: Reals | None = None
 
     exact_empirical: ClassVar[bool] = True
-    _in_loss_units: ClassVar[tuple[str, ...]] = ("empirical", "values")
+    loss_fields: ClassVar[Sequence[str]] = ("empirical", "values")
+    loss_powers: ClassVar[Mapping[str, float]] = {"levels": 0, "weights": 0, "cell_levels": 0}
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set(levels=checks.whole_number("levels", self.levels, least=2 if self.levels_chosen else 1))
-        if (self.empirical is None) == (self.values is None):
-            raise InputError("give either the empirical loss, or the values and weights of the losses")
-        if self.values is None:  # The worst distribution with this mean, under which klinf is kl.
-            low, high = self.loss_range
-            share = (float(self._losses("empirical", self.empirical)) - low) / (high - low)
-            self._set(values=self.loss_range, weights=(1 - share, share))
-        self._set_distribution(self.values, self.weights)
+        self._settle_losses()
         if self.cell_levels is not None:
             self._set(cell_levels=checks.distributions("cell_levels", self.cell_levels))
             if self.cell_levels.shape != (self.cells, self.levels):
                 raise InputError(f"cell_levels needs shape {(self.cells, self.levels)}, not {self.cell_levels.shape}")
 
-    def _axes(self) -> list[tuple[Array, Array | None]]:
+    def _settle_losses(self) -> None:
+        """Fill in the mean from the distribution, or the reverse. A copy has both, and they must still agree."""
+        stated = self.empirical
+        low, high = self.loss_range
+        if self.values is not None:
+            self._set_distribution(self.values, self.weights)
+        elif stated is not None:  # The worst distribution with this mean, under which klinf is kl.
+            share = (stated - low) / (high - low)
+            self._set_distribution(self.loss_range, (1 - share, share))
+        else:
+            raise InputError("give either the empirical loss, or the values and weights of the losses")
+        rounding = _ROUNDING * max(abs(low), abs(high))
+        if stated is not None and abs(stated - self.empirical) > rounding:
+            raise InputError(
+                f"the values and weights average {self.empirical:g}, not {stated:g}; give either them or the empirical "
+                "loss, and None for the other"
+            )
+
+    def _axes(self) -> list[tuple[Floats, Floats | None]]:
         """Each assignment that is paid for, with its row for unseen ids."""
         raise NotImplementedError
 
@@ -75,7 +93,7 @@ class ClusteredLoss(BoundedLoss):
         spread = 0.0 if self.cell_levels is None else float(entropy(self.cell_levels).sum())
         return max(0.0, self.cells * math.log(self.levels) - spread)
 
-    def _premises(self) -> tuple[str, ...]:
+    def premises(self) -> tuple[str, ...]:
         fixed = ["the scale", "the loss"]
         if not self.levels_chosen:
             fixed.append("the prediction levels")
@@ -84,7 +102,7 @@ class ClusteredLoss(BoundedLoss):
         return (f"{', '.join(fixed).capitalize()} and δ were fixed before the data were seen.",)
 
 
-def _checked_unseen(row: Numbers, assignment: Array) -> Array:
+def _checked_unseen(row: ArrayLike, assignment: Floats) -> Floats:
     checked = checks.distributions("unseen", row)
     if checked.shape != assignment.shape[1:]:
         raise InputError(f"the row for unseen ids needs {assignment.shape[1]} entries, not shape {checked.shape}")
@@ -104,11 +122,12 @@ class GridLoss(ClusteredLoss):
     just the ids that occurred, and `unseen` holds for each axis the row that all others get: see `unseen_id_row`.
     """
 
-    assignments: Sequence[Numbers]
-    unseen: Sequence[Numbers] | None = None
+    assignments: Sequence[Reals]
+    unseen: Sequence[Reals] | None = None
 
     predictor: ClassVar[str] = "the randomised (Gibbs) grid predictor"
     usual_bound: ClassVar[str] = "grid-prediction"
+    loss_powers: ClassVar[Mapping[str, float]] = {"assignments": 0, "unseen": 0}
 
     def __post_init__(self) -> None:
         self._set(assignments=checked_assignments(self.assignments))
@@ -118,8 +137,8 @@ class GridLoss(ClusteredLoss):
             self._set(unseen=tuple(map(_checked_unseen, self.unseen, self.assignments)))
         super().__post_init__()
 
-    def _axes(self) -> list[tuple[Array, Array | None]]:
-        return list(zip(self.assignments, self.unseen or [None] * len(self.assignments), strict=True))
+    def _axes(self) -> list[tuple[Floats, Floats | None]]:
+        return list(zip_longest(self.assignments, self.unseen or ()))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -130,13 +149,14 @@ class GraphLoss(ClusteredLoss):
     out: both ends of a loop fall in the same cluster, which the product formula ignores.
     """
 
-    assignment: Numbers
-    unseen: Numbers = None
+    assignment: Reals
+    unseen: Reals | None = None
     symmetric: bool = False
     symmetry_chosen: bool = False
 
     predictor: ClassVar[str] = "the randomised (Gibbs) graph predictor"
     usual_bound: ClassVar[str] = "graph-prediction"
+    loss_powers: ClassVar[Mapping[str, float]] = {"assignment": 0, "unseen": 0}
 
     def __post_init__(self) -> None:
         self._set(assignment=checked_assignments([self.assignment])[0])
@@ -145,7 +165,7 @@ class GraphLoss(ClusteredLoss):
             self._set(unseen=_checked_unseen(self.unseen, self.assignment))
         super().__post_init__()
 
-    def _axes(self) -> list[tuple[Array, Array | None]]:
+    def _axes(self) -> list[tuple[Floats, Floats | None]]:
         return [(self.assignment, self.unseen)]
 
     @property
@@ -153,5 +173,5 @@ class GraphLoss(ClusteredLoss):
         (m,) = self.clusters
         return m * (m + 1) // 2 if self.symmetric else m * m
 
-    def _premises(self) -> tuple[str, ...]:
-        return *super()._premises(), "No observation is a self-loop, and an undirected edge counts once."
+    def premises(self) -> tuple[str, ...]:
+        return *super().premises(), "No observation is a self-loop, and an undirected edge counts once."

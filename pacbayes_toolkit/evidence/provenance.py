@@ -142,3 +142,7 @@ class Provenance:
                 conditions=joined.conditions + other.conditions,
             )
         return joined
+
+    def _about(self, quantity: str) -> Quantity | None:
+        """What this says of `quantity`, if it is about that one."""
+        return self.quantity if self.quantity is not None and self.quantity.name == quantity else None

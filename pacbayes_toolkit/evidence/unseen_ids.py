@@ -5,15 +5,16 @@ whole kᵢ ≥ 1 and R = 2ʲ, j ≥ 1.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Integers
 from ..errors import InputError
 from .counts import checked_assignments
 
 _FINEST = 40
 
 
-def unseen_id_row(assignment: Numbers) -> Array:
+def unseen_id_row(assignment: ArrayLike) -> Floats:
     """The row for unseen ids, as `GridLoss` and `GraphLoss` take it, under which `assignment` costs about least.
 
     >>> pb.unseen_id_row([[0.9, 0.1], [0.8, 0.2], [0.1, 0.9], [0, 1]]).tolist()
@@ -27,7 +28,7 @@ def unseen_id_row(assignment: Numbers) -> Array:
     return np.asarray(rows[(_naming_costs(steps, len(mass)) - np.log(rows) @ mass).argmin()])
 
 
-def _apportioned(mass: Array, seats: Array) -> Array:
+def _apportioned(mass: Floats, seats: Floats) -> Floats:
     """For each of a column of `seats`: whole numbers of at least 1 with that sum, in near proportion to `mass`."""
     above_one = np.maximum(mass / mass.sum() * seats - 1, 1e-12)
     quota = above_one / above_one.sum(axis=1, keepdims=True) * (seats - len(mass))
@@ -36,7 +37,7 @@ def _apportioned(mass: Array, seats: Array) -> Array:
     return np.asarray(whole + 1 + (rank < seats - len(mass) - whole.sum(axis=1, keepdims=True)))
 
 
-def resolution(row: Array) -> int:
+def resolution(row: Floats) -> int:
     """The least j ≥ 1 for which `row` is in the family."""
     parts = row * 2.0 ** np.arange(1, _FINEST + 1)[:, None]
     if not (whole := ((parts >= 1) & (parts == np.floor(parts))).all(axis=1)).any():
@@ -44,11 +45,11 @@ def resolution(row: Array) -> int:
     return int(whole.argmax()) + 1
 
 
-def naming_cost(row: Array) -> float:
+def naming_cost(row: Floats) -> float:
     """ln binom(R−1, m−1) + ln j(j+1): the nats that single `row` out among all rows of its length."""
     return float(_naming_costs(np.array([resolution(row)]), len(row))[0])
 
 
-def _naming_costs(j: Array, m: int) -> Array:
+def _naming_costs(j: Integers, m: int) -> Floats:
     chosen = np.arange(1, m)
     return np.asarray(np.log((2.0 ** j[:, None] - chosen) / chosen).sum(axis=1) + np.log(j * (j + 1)))

@@ -1,13 +1,12 @@
 """A campaign: each bound on every scenario that yields its evidence."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from operator import add
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from .._support import checks
 from .._support.files import make_folder
@@ -17,6 +16,7 @@ from .._support.progress import tracked
 from .._support.text import counted
 from ..bound import Bound, quantity_of
 from ..errors import InputError
+from ..offers import Offer
 from ..registry import default_registry
 from ..scenario import Scenario
 from . import checkpoints, replays
@@ -92,9 +92,12 @@ def _replay(bound: Bound, trials: int, seed: int, cell: Cell) -> str:
     return replays.as_call("validate", ["bound"], cell, settings)
 
 
-def _resolved(wanted: Any, find: Any, kind: str) -> list[Any]:
-    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    found = [find(item) for item in (wanted if several else [wanted])]
+def _resolved(
+    wanted: str | Offer | Iterable[str | Offer], find: Callable[[str | Offer], Offer], kind: str
+) -> list[Offer]:
+    if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+        wanted = [wanted]
+    found = [find(item) for item in wanted]
     distinct = list({id(item): item for item in found}.values())
     names = [item.name for item in distinct]
     if repeated := next((name for name in names if names.count(name) > 1), None):
@@ -137,7 +140,7 @@ class _Task:
             if self.files:
                 checkpoints.write(self.files[bound.name], self.tallies[bound.name])
 
-    def entries(self) -> Iterable[tuple[str, str, Mapping[str, Any], float, Tally]]:
+    def entries(self) -> Iterable[tuple[str, str, Mapping[str, object], float, Tally]]:
         for bound in self.bounds:
             for delta, tally in zip(self.deltas, self.tallies[bound.name], strict=True):
                 yield bound.name, self.scenario.name, self.scenario.cases[self.position], delta, tally
@@ -160,8 +163,9 @@ def _restore(tasks: list[_Task], store: checkpoints.Checkpoints) -> None:
     for task in tasks:
         for bound in task.bounds:
             settings = task.position, task.deltas, task.trials, task.seed
-            file = task.files[bound.name] = store.file_for(bound, task.scenario, *settings)
-            if (tallies := checkpoints.read(file)) and len(tallies) == len(task.deltas):
+            task.files[bound.name] = store.file_for(bound, task.scenario, *settings)
+            tallies = checkpoints.read(task.files[bound.name])
+            if tallies and len(tallies) == len(task.deltas):
                 task.tallies[bound.name] = tallies
     if kept := sum(tally.trials > 0 for task in tasks for tallies in task.tallies.values() for tally in tallies):
         logging.getLogger("pacbayes_toolkit").info(f"Keeping {counted(kept, 'finished cell')}.")

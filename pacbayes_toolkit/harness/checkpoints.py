@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import cloudpickle
 import joblib
 
 from .._support.files import atomic_write, make_folder
+from ..bound import Bound
+from ..scenario import Scenario
 from .tally import Tally
 
 
@@ -25,7 +26,7 @@ class Checkpoints:
         self._folder = make_folder(folder)
         self._fingerprints: dict[int, str] = {}
 
-    def file_for(self, bound: Any, scenario: Any, *settings: Any) -> Path:
+    def file_for(self, bound: Bound, scenario: Scenario, *settings: object) -> Path:
         """Where these tallies belong. Editing the code of the bound, the scenario or the toolkit changes it."""
         for item in (bound, scenario):
             if id(item) not in self._fingerprints:
@@ -53,7 +54,7 @@ def write(file: Path, tallies: Sequence[Tally]) -> None:
             stream.write(json.dumps([asdict(tally) for tally in tallies]).encode())
 
 
-def _fingerprint(item: Any) -> str:
+def _fingerprint(item: Bound | Scenario) -> str:
     try:
         if "<locals>" in type(item).__qualname__:
             raise TypeError("a class made in a function may close over anything")

@@ -4,12 +4,14 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .plots import family_figures, law_figure
-from .report import Report
 from .tabulation import CELL_COLUMNS, LEGEND, SUMMARY_COLUMNS, cell_rows, summary_rows
-from .verdicts import VERDICTS
+from .verdicts import VERDICTS, Cell, Summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 78rem; margin: 2rem auto; padding: 0 1rem }
@@ -25,38 +27,37 @@ _ABOUT_RATES = (
 )
 
 
-def page(report: Report) -> str:
+def page(subject: str, verdict: str, method: str, summaries: Sequence[Summary], cells: Sequence[Cell]) -> str:
     """The page. Every name in it is escaped, and its plots are embedded."""
-    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
     parts = [
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>Validation: {report.verdict}</title><style>{_STYLE}</style></head><body>",
-        f'<h1>Validation: <span class="{report.verdict}">{report.verdict}</span></h1>',
-        f'<p class="note">Seed {report.seed}, {report.trials:,} trials, {len(report.cells):,} cells. {versions}.</p>',
+        f"<title>Validation: {verdict}</title><style>{_STYLE}</style></head><body>",
+        f'<h1>Validation: <span class="{verdict}">{verdict}</span></h1>',
+        f'<p class="note">{method}</p>',
+        *(_finding(summary) for summary in summaries if summary.verdict != "consistent"),
+        _table((subject, *SUMMARY_COLUMNS), summary_rows(summaries)),
+        f'<p class="note">{LEGEND}</p><h2>Plots</h2>',
     ]
-    for summary in report.summaries.values():
-        if summary.verdict != "consistent":
-            replay = f"<br>Replay: <code>{escape(summary.replay)}</code>" if summary.replay else ""
-            verdict = f'<span class="{summary.verdict}">{summary.verdict}</span>'
-            parts.append(
-                f"<p><strong>{escape(summary.bound)}</strong> is {verdict}: {escape(summary.reason)}{replay}</p>"
-            )
-    parts.append(_table((report.subject, *SUMMARY_COLUMNS), summary_rows(report.summaries.values())))
-    parts.append(f'<p class="note">{LEGEND}</p><h2>Plots</h2>')
-    if report.subject == "procedure":
-        figures = [("Each law", law_figure(report))]
+    if subject == "procedure":
+        figures = [("Each law", law_figure(cells))]
     else:
-        figures = list(family_figures(report))
+        figures = list(family_figures(summaries, cells))
         parts.append(f'<p class="note">{_ABOUT_RATES}</p>')
     for title, canvas in figures:
         parts.append(f'<h3>{escape(title)}</h3><img alt="{escape(title)}" src="data:image/png;base64,{_png(canvas)}">')
     parts.append("<h2>Cells</h2>")
-    for name in report.summaries:
-        cells = sorted((cell for cell in report.cells if cell.bound == name), key=lambda c: VERDICTS.index(c.verdict))
-        table = _table((report.subject, *CELL_COLUMNS), cell_rows(cells))
-        parts.append(f"<details><summary>{escape(name)}</summary>{table}</details>")
+    worst_first = sorted(cells, key=lambda cell: VERDICTS.index(cell.verdict))
+    for summary in summaries:
+        table = _table((subject, *CELL_COLUMNS), cell_rows(cell for cell in worst_first if cell.bound == summary.bound))
+        parts.append(f"<details><summary>{escape(summary.bound)}</summary>{table}</details>")
     return "\n".join([*parts, "</body></html>\n"])
+
+
+def _finding(summary: Summary) -> str:
+    replay = f"<br>Replay: <code>{escape(summary.replay)}</code>" if summary.replay else ""
+    verdict = f'<span class="{summary.verdict}">{summary.verdict}</span>'
+    return f"<p><strong>{escape(summary.bound)}</strong> is {verdict}: {escape(summary.reason)}{replay}</p>"
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -67,7 +68,7 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return f"<table><tr>{''.join(f'<th>{column}</th>' for column in columns)}</tr>\n{body}</table>"
 
 
-def _png(canvas: Any) -> str:
+def _png(canvas: "Figure") -> str:
     image = io.BytesIO()
     canvas.savefig(image, format="png", metadata={"Software": None})
     return base64.b64encode(image.getvalue()).decode()

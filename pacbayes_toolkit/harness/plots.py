@@ -3,29 +3,32 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._support.figures import figure
 from .._support.text import printable
-from .report import Report
 from .verdicts import Cell, Summary, at_usual_delta
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MARKERS = "osD^v<>PX*"
 _VERDICT_COLOURS = {"refuted": "tab:red", "inconclusive": "tab:orange", "consistent": "tab:green"}
 
 
-def family_figures(report: Report) -> Iterator[tuple[str, Any]]:
+def family_figures(every_summary: Sequence[Summary], every_cell: Sequence[Cell]) -> Iterator[tuple[str, "Figure"]]:
     """(title, figure) for each family."""
     families = defaultdict(list)
-    for summary in report.summaries.values():
-        if any(cell.bound == summary.bound for cell in report.cells):
+    for summary in every_summary:
+        if any(cell.bound == summary.bound for cell in every_cell):
             families[summary.quantity, summary.slack_scenario].append(summary)
     for (quantity, scenario), summaries in families.items():
         with figure(3, height=max(3.8, 1.2 + 0.25 * len(summaries))) as (canvas, (rates, slack, beside)):
             for position, summary in enumerate(summaries):
-                cells = [cell for cell in report.cells if cell.bound == summary.bound]
+                cells = [cell for cell in every_cell if cell.bound == summary.bound]
                 style = {"color": f"C{position % 10}", "marker": _MARKERS[position % 10], "markersize": 4}
                 _plot_rates(rates, cells, 1.06 ** (position - len(summaries) / 2), style)
                 _plot_slack(slack, [cell for cell in at_usual_delta(cells) if cell.scenario == scenario], style)
@@ -36,10 +39,9 @@ def family_figures(report: Report) -> Iterator[tuple[str, Any]]:
         yield f"Bounds on the {quantity}" + (f", compared on {scenario}" if scenario else ""), canvas
 
 
-def law_figure(report: Report) -> Any:
+def law_figure(cells: Sequence[Cell]) -> "Figure":
     """For each cell of a procedure: how often it failed, and how far the certificate was from the truth."""
-    cells = report.cells
-    rows = np.arange(len(report.cells))
+    rows = np.arange(len(cells))
     colours = [_VERDICT_COLOURS[cell.verdict] for cell in cells]
     with figure(2, width=5.5, height=1.4 + 0.4 * len(cells)) as (canvas, (rates, slack)):
         rates.hlines(rows, *np.transpose([cell.interval for cell in cells]), color=colours, alpha=0.4, linewidth=4)
@@ -61,7 +63,7 @@ def _finite_or_zero(slack: float | None) -> float:
     return slack if slack is not None and math.isfinite(slack) else 0.0
 
 
-def _plot_rates(axes: Any, cells: Sequence[Cell], shift: float, style: dict[str, Any]) -> None:
+def _plot_rates(axes: "Axes", cells: Sequence[Cell], shift: float, style: dict[str, Any]) -> None:
     """At each δ, the worst sampled cell with its interval, and the worst exact one joined by a line."""
     worst: dict[str, dict[float, Cell]] = {"sampled": {}, "exact": {}}
     for cell in sorted(cells, key=lambda cell: cell.rate):
@@ -76,7 +78,7 @@ def _plot_rates(axes: Any, cells: Sequence[Cell], shift: float, style: dict[str,
     axes.update_datalim([(cell.delta, cell.delta) for cell in cells])
 
 
-def _finish_rates(axes: Any) -> None:
+def _finish_rates(axes: "Axes") -> None:
     least = axes.dataLim.x0 / 3
     axes.fill_between([least, 1], [least, 1], 2, color="tab:red", alpha=0.07, linewidth=0)
     axes.plot([least, 1], [least, 1], color="black", linestyle="--", linewidth=0.8)
@@ -84,7 +86,7 @@ def _finish_rates(axes: Any) -> None:
     axes.set_title("Violation rate: the shaded side refutes")
 
 
-def _plot_slack(axes: Any, cells: Sequence[Cell], style: dict[str, Any]) -> None:
+def _plot_slack(axes: "Axes", cells: Sequence[Cell], style: dict[str, Any]) -> None:
     """The longest run of cases that differ in n alone."""
     sweeps = defaultdict(list)
     for cell in cells:
@@ -99,7 +101,7 @@ def _plot_slack(axes: Any, cells: Sequence[Cell], style: dict[str, Any]) -> None
         axes.set_title(f"Slack at δ={cells[0].delta:g}\n{printable(setting):.60}")
 
 
-def _plot_side_by_side(axes: Any, summaries: Sequence[Summary]) -> None:
+def _plot_side_by_side(axes: "Axes", summaries: Sequence[Summary]) -> None:
     rows = np.arange(len(summaries))
     slack = [_finite_or_zero(each.slack) for each in summaries]
     bars = axes.barh(rows, slack, height=0.6, color=[f"C{row % 10}" for row in rows])

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
-from .._support.checks import Array
+from .._support.arrays import Floats, Integers
 from .._support.limits import check_limit
-from .._support.rows import common_length, take_rows
+from .._support.rows import Rows, common_length, take_rows
 from ..errors import InputError
 from ..evidence import Sampling
 
@@ -27,9 +27,9 @@ _FLIPPED_SHARE = 0.03
 class Population:
     """Examples `X` with labels `y`, or None. `groups` numbers the rows from 0 by the group that each is drawn with."""
 
-    X: Any
-    y: Any
-    groups: Array | None = None
+    X: Rows
+    y: Rows
+    groups: Integers | None = None
 
     @cached_property
     def rows(self) -> int:
@@ -37,7 +37,7 @@ class Population:
         return common_length([self.X])
 
     @cached_property
-    def _grouping(self) -> tuple[Array, Array, Array]:
+    def _grouping(self) -> tuple[Integers, Integers, Integers]:
         """The rows in order of their groups, and where each group starts in that order, and its size."""
         assert self.groups is not None
         sizes = np.bincount(self.groups)
@@ -64,17 +64,17 @@ class Population:
         """The whole table, for code that may write into it."""
         return self._take(np.arange(self.rows), self.groups)
 
-    def mean(self, losses: Array) -> float:
+    def mean(self, losses: Floats) -> float:
         """The loss on a random row of a random unit."""
         if self.groups is None:
             return float(losses.mean())
         return float((np.bincount(self.groups, losses) / np.bincount(self.groups)).mean())
 
-    def _take(self, rows: Array, groups: Array | None) -> "Population":
+    def _take(self, rows: Integers, groups: Integers | None) -> "Population":
         return Population(_fresh_rows(self.X, rows), _fresh_rows(self.y, rows), groups)
 
 
-def _fresh_rows(array: Any, rows: Array) -> Any:
+def _fresh_rows(array: Rows, rows: Integers) -> Rows:
     """Without a DataFrame's old index, in which a row that is drawn twice would have one label."""
     if array is None:
         return None
@@ -86,7 +86,7 @@ Laws = Mapping[str, Callable[[], Population]]
 """By name. Each is made where it is needed, so that a large built-in table is never sent to a worker."""
 
 
-def users_population(X: Any, y: Any, groups: Any) -> Population:
+def users_population(X: Rows, y: Rows, groups: ArrayLike | None) -> Population:
     """The user's arrays, checked."""
     if common_length([each for each in (X, y, groups) if each is not None]) < 2:
         raise InputError("the data serve as the law, so they need at least two rows, and better several times n")

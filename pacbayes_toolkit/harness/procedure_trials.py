@@ -12,18 +12,19 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._support.checks import Array
+from .._support.arrays import Floats
+from .._support.rows import Rows
 from ..certificate import Certificate, rounded_down, rounded_up
 from ..errors import InputError, describe_exception
 from ..evidence import Sampling
 from .populations import Population
 from .tally import Tally, allowance_at
 
-Loss = Callable[[Any, Any], Any]
+Loss = Callable[[Rows, Rows], ArrayLike]
 Procedure = Callable[..., tuple[Certificate | float, Loss]]
 
 _FORM = "must return (certificate, loss): a pb.Certificate or a number, and a function of X and y"
@@ -118,7 +119,8 @@ def _place_of(error: BaseException) -> str:
 @contextlib.contextmanager
 def _isolated(seed: np.random.SeedSequence) -> Iterator[None]:
     """Seed the global generators that libraries fall back on, and keep the procedure's output out of the result."""
-    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+    numpy_state = np.random.get_state()  # noqa: NPY002
+    python_state = random.getstate()
     (global_seed,) = seed.spawn(1)[0].generate_state(1)
     np.random.seed(global_seed)  # noqa: NPY002
     random.seed(int(global_seed))
@@ -140,7 +142,7 @@ def _check_claim(certificate: Certificate | float, delta: float) -> None:
         raise _NoPass(f"was given δ={delta:g}, but certified at δ={certificate.delta:g}; pass delta on")
 
 
-def _losses_on(population: Population, loss: Loss) -> Array:
+def _losses_on(population: Population, loss: Loss) -> Floats:
     table = population.copy()
     losses = np.asarray(loss(table.X, table.y), dtype=float)
     if losses.shape != (population.rows,):
@@ -150,7 +152,7 @@ def _losses_on(population: Population, loss: Loss) -> Array:
     return losses
 
 
-def _record(tally: Tally, trial: int, certificate: Certificate | float, losses: Array, truth: float) -> None:
+def _record(tally: Tally, trial: int, certificate: Certificate | float, losses: Floats, truth: float) -> None:
     if isinstance(certificate, Certificate):
         upper = certificate.upper
         lower = certificate.lower

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
 from .._support.files import make_folder
 from .._support.limits import MAX_ROWS, MAX_TRIALS, check_limit
+from .._support.rows import Rows
 from .._support.scripts import scripts
 from ..errors import InputError, unknown_name
 from ..evidence import Sampling
@@ -35,10 +36,10 @@ _log = logging.getLogger("pacbayes_toolkit")
 
 def validate_procedure(
     procedure: Procedure,
-    X: Any = None,
-    y: Any = None,
+    X: Rows = None,
+    y: Rows = None,
     *,
-    groups: Any = None,
+    groups: ArrayLike | None = None,
     n: int | None = None,
     sampling: Sampling | str | None = None,
     scenarios: str | Iterable[str] | None = None,

@@ -11,7 +11,7 @@ from os import PathLike
 from typing import Any
 
 from .._support.files import atomic_write, make_folder
-from .._support.text import plain, spreadsheet_safe
+from .._support.text import plain_mapping, spreadsheet_safe
 from .verdicts import VERDICTS, Cell, Summary
 
 
@@ -40,13 +40,16 @@ class Report:
         """The report as JSON data. An infinite figure becomes null."""
         head = {"verdict": self.verdict, "seed": self.seed, "trials": self.trials, "versions": self.versions}
         body = {"summaries": list(map(vars, self.summaries.values())), "cells": list(map(vars, self.cells))}
-        return dict(plain(head | body))
+        return plain_mapping(head | body)
 
     def write(self, folder: str | PathLike[str]) -> None:
         """Write report.json, report.csv and the self-contained report.html into `folder`."""
         from .page import page
 
-        contents = {"json": json.dumps(self.to_dict(), indent=1), "csv": self._csv(), "html": page(self)}
+        method = f"Seed {self.seed}, {self.trials:,} trials, {len(self.cells):,} cells."
+        versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
+        html = page(self.subject, self.verdict, f"{method} {versions}.", list(self.summaries.values()), self.cells)
+        contents = {"json": json.dumps(self.to_dict(), indent=1), "csv": self._csv(), "html": html}
         for suffix, text in contents.items():
             with atomic_write(make_folder(folder) / f"report.{suffix}") as stream:
                 stream.write(text.encode(errors="backslashreplace"))

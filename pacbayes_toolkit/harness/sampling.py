@@ -2,14 +2,14 @@
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
-from .._support.checks import Numbers
+from .._support.arrays import Floats, Mask, Numbers
 from ..bound import Bound
 from ..claims import claim
 from ..evidence import Evidence
+from ..evidence.batches import batch_size
 from ..scenario import Scenario
 from .tally import Tally, judge
 
@@ -60,7 +60,7 @@ def sample(
 
 
 def _rounds(
-    scenario: Scenario, case: Mapping[str, Any], rng: np.random.Generator, trials: int
+    scenario: Scenario, case: Mapping[str, object], rng: np.random.Generator, trials: int
 ) -> Iterator[tuple[int | None, Evidence, Numbers]]:
     """(trial, evidence, truth), where a trial of None stands for a batch over them all."""
     batch = scenario.batch(rng, trials, **case)
@@ -70,15 +70,18 @@ def _rounds(
         for evidence, truth in pairs:
             if not isinstance(evidence, scenario.yields):
                 raise TypeError(f"it must yield ({scenario.yields.__name__}, truth), not {type(evidence).__name__}")
-            if trial is None and evidence._batch_size() != trials:
-                raise TypeError(f"a batch must hold evidence for each of the {trials} trials")
+            if trial is None and batch_size(evidence) != trials:
+                raise TypeError(
+                    f"a batch must hold evidence for each of the {trials} trials, in the fields that "
+                    f"{type(evidence).__name__}.batched_fields lists"
+                )
             empty = False
             yield trial, evidence, truth
     if empty:
         raise TypeError("it yielded no evidence")
 
 
-def _judged(bound: Bound, delta: float, evidence: Evidence, truth: Numbers, tally: Tally) -> Any:
+def _judged(bound: Bound, delta: float, evidence: Evidence, truth: Numbers, tally: Tally) -> tuple[Mask, Floats] | None:
     tally.n = max(tally.n, evidence.n)
     try:
         if (claimed := claim(bound, evidence, delta)) is None:

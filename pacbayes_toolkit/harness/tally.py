@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Mask, Numbers
 from ..bound import Bound, quantity_of
 from ..claims import Claim
 from ..errors import describe_exception
@@ -41,16 +41,16 @@ class Tally:
         self.error = self.error or f"{culprit} {cause}"
 
 
-def allowance_at(truth: Numbers) -> Array:
+def allowance_at(truth: Numbers) -> Floats:
     """`TOLERANCE`, which is relative for a truth beyond 1, and stays finite for an infinite one."""
     return np.asarray(TOLERANCE * np.clip(np.abs(truth), 1, 1e300))
 
 
-def judge(bound: Bound, evidence: Evidence, claim: Claim, truth: Numbers, tally: Tally) -> tuple[Array, Array]:
+def judge(bound: Bound, evidence: Evidence, claim: Claim, truth: Numbers, tally: Tally) -> tuple[Mask, Floats]:
     """Whether each claim is violated, and its slack: a row for each law in `truth`, a column for each predictor."""
     quantity = quantity_of(bound)
     value = np.asarray(evidence.true_value(quantity, truth, claim.estimator), dtype=float)
-    if quantity not in evidence._per_axis:
+    if quantity not in evidence.per_axis_quantities:
         value = value[..., None]
     value = np.broadcast_to(value, np.broadcast_shapes(value.shape, (1, len(claim.upper), 1)))
     lower = -np.inf if claim.lower is None else claim.lower

@@ -1,5 +1,6 @@
 """From tallies to verdicts."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,7 +8,7 @@ from typing import Any
 
 from scipy.special import betainc, betainccinv, betaincinv
 
-from .._support.text import plain
+from .._support.text import plain_mapping
 from .tally import Tally
 
 FALSE_REFUTATION = 0.0009
@@ -68,7 +69,9 @@ class Summary:
     replay: str | None
 
 
-def cells_of(entries: Sequence[tuple[str, str, Mapping[str, Any], float, Tally]], looks: int = 1) -> tuple[Cell, ...]:
+def cells_of(
+    entries: Sequence[tuple[str, str, Mapping[str, object], float, Tally]], looks: int = 1
+) -> tuple[Cell, ...]:
     """The cells of a campaign, without those in which the bound refused all the evidence.
 
     `looks` is how often the campaign may judge its cells, each time with more trials.
@@ -78,9 +81,9 @@ def cells_of(entries: Sequence[tuple[str, str, Mapping[str, Any], float, Tally]]
     return tuple(_cell(*entry, level) for entry in kept)
 
 
-def _cell(bound: str, scenario: str, case: Mapping[str, Any], delta: float, tally: Tally, level: float) -> Cell:
+def _cell(bound: str, scenario: str, case: Mapping[str, object], delta: float, tally: Tally, level: float) -> Cell:
     counterexample = tally.counterexample
-    case = plain(case)
+    case = plain_mapping(case)
     detectable: float | None = delta
     if tally.rate is None:
         rate = tally.violations / max(1, tally.trials)
@@ -109,10 +112,18 @@ def _cell(bound: str, scenario: str, case: Mapping[str, Any], delta: float, tall
         delta_used=rate / delta,
         slack=tally.slack / tally.judged if tally.judged else None,
         vacuous=not (tally.informative or tally.error),
-        verdict="refuted" if counterexample else "inconclusive" if tally.error or detectable is None else "consistent",
+        verdict=_verdict(counterexample, tally.error, detectable),
         error=tally.error,
         counterexample=counterexample,
     )
+
+
+def _verdict(counterexample: str | None, error: str | None, detectable_rate: float | None) -> str:
+    if counterexample:
+        return "refuted"
+    if error or detectable_rate is None:
+        return "inconclusive"
+    return "consistent"
 
 
 def _interval(violations: int, trials: int, level: float) -> tuple[float, float]:
@@ -125,11 +136,11 @@ def _interval(violations: int, trials: int, level: float) -> tuple[float, float]
 @lru_cache(maxsize=256)
 def _detectable_rate(trials: int, delta: float, level: float) -> float | None:
     """The least true rate that would be refuted with probability `POWER`, or None if no rate could be."""
-    too_few = 0
-    enough = trials + 1
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if betainc(middle, trials - middle + 1, delta) < level else (middle, enough)
+
+    def refutes(violations: int) -> bool:
+        return bool(betainc(violations, trials - violations + 1, delta) < level)
+
+    enough = bisect_left(range(trials + 1), True, lo=1, key=refutes)
     return float(betaincinv(enough, trials - enough + 1, POWER)) if enough <= trials else None
 
 

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
-_kernels: set[Any] = set()
+_kernels: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -31,12 +31,12 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
     given = False
 
-    def on_start(self, compilation: Any) -> None:
+    def on_start(self, compilation: event.Event) -> None:
         if not self.given and compilation.data["dispatcher"] in _kernels:
             self.given = True
             logging.getLogger("pacbayes_toolkit").warning("Compiling numerical kernels for their first use.")
 
-    def on_end(self, compilation: Any) -> None:
+    def on_end(self, compilation: event.Event) -> None:
         """Required by the listener interface."""
 
 

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from .._support.checks import Array
+from .._support.arrays import Coordinates, Floats, Integers
 
 _BLOCK_ENTRIES = 1 << 20
 
 
-def apply_along_axes(table: Array, matrices: Sequence[Array]) -> Array:
+def apply_along_axes(table: Floats, matrices: Sequence[Floats]) -> Floats:
     """Multiply each of the last axes of a dense table by its matrix. Leading axes are a batch."""
     batch = table.shape[: table.ndim - len(matrices)]
     for matrix in matrices:
@@ -20,9 +19,9 @@ def apply_along_axes(table: Array, matrices: Sequence[Array]) -> Array:
     return table.reshape(*batch, *(matrix.shape[1] for matrix in matrices))
 
 
-def cell_weights(assignments: Sequence[Array], ids: Sequence[Array]) -> Array:
+def cell_weights(assignments: Sequence[Floats], ids: Sequence[Integers]) -> Floats:
     """Πᵢ q(cᵢ|xᵢ) for each observation (rows) and cell (columns)."""
-    weights: Array = assignments[0][ids[0]]
+    weights: Floats = assignments[0][ids[0]]
     for assignment, column in zip(assignments[1:], ids[1:], strict=True):
         weights = (weights[:, :, None] * assignment[column][:, None, :]).reshape(len(column), -1)
     return weights
@@ -34,7 +33,7 @@ def blocks(rows: int, width: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
-def cell_mean(table: Array, assignments: Sequence[Array], ids: Sequence[Array]) -> Array:
+def cell_mean(table: Floats, assignments: Sequence[Floats], ids: Sequence[Integers]) -> Floats:
     """Σ_c table[c]·Πᵢ assignments[i][xᵢ, cᵢ] for each observation x, given as one array of positions for each axis."""
     first, *others = assignments
     by_first = table.reshape(first.shape[1], -1)
@@ -46,7 +45,7 @@ def cell_mean(table: Array, assignments: Sequence[Array], ids: Sequence[Array]) 
     return means
 
 
-def coarsen(counts: Any, assignments: Sequence[Array]) -> Array:
+def coarsen(counts: Floats | Coordinates, assignments: Sequence[Floats]) -> Floats:
     """The table over cells of a dense or COO table over ids."""
     if isinstance(counts, np.ndarray):
         return apply_along_axes(counts, assignments)
@@ -55,15 +54,16 @@ def coarsen(counts: Any, assignments: Sequence[Array]) -> Array:
         return np.asarray(first.T @ (counts @ others[0] if others else counts.toarray()))
     shape = [assignment.shape[1] for assignment in assignments]
     cells = np.zeros((shape[0], math.prod(shape[1:])))
-    for block in blocks(counts.nnz, sum(cells.shape)):
+    for block in blocks(len(counts.data), sum(cells.shape)):
         leading, *rest = (column[block] for column in counts.coords)
         cells += (first[leading].T * counts.data[block]) @ cell_weights(others, rest)
     return cells.reshape(shape)
 
 
-def marginals(table: Any, axes: int) -> list[Array]:
+def marginals(table: Floats | Coordinates, axes: int) -> list[Floats]:
     """The sums onto each of the last `axes` axes of a dense or COO table."""
     if not isinstance(table, np.ndarray):
-        return [np.bincount(ids, table.data, size) for ids, size in zip(table.coords, table.shape, strict=True)]
+        sums = (np.bincount(ids, table.data, size) for ids, size in zip(table.coords, table.shape, strict=True))
+        return [np.asarray(each, dtype=float) for each in sums]
     every = range(-axes, 0)
     return [table.sum(axis=tuple(other for other in every if other != axis)) for axis in every]

@@ -3,16 +3,17 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Numbers
 from ..errors import InputError
 from .compiling import kernel
 
 _ULP = 2.0**-52
 
 
-def worst_case_mean(weights: Numbers, values: Numbers, epsilon: Numbers, ceiling: float | None = None) -> Numbers:
+def worst_case_mean(weights: ArrayLike, values: ArrayLike, epsilon: ArrayLike, ceiling: float | None = None) -> Numbers:
     """sup {E_p f : KL(p̂‖p) ≤ epsilon} for p̂ = `weights` and f = `values`, never below the true value.
 
     `ceiling` bounds f on the whole alphabet, unseen symbols included. Leave it out only if `values` lists them all.
@@ -32,7 +33,7 @@ def worst_case_mean(weights: Numbers, values: Numbers, epsilon: Numbers, ceiling
     shape = np.broadcast_shapes(weights.shape[:-1], values.shape[:-1], epsilon.shape)
     table = (*shape, values.shape[-1])
 
-    def flat(array: Numbers, full: tuple[int, ...]) -> Array:
+    def flat(array: Numbers, full: tuple[int, ...]) -> Floats:
         return np.broadcast_to(array, full).flatten()
 
     means = _each(
@@ -45,7 +46,7 @@ def worst_case_mean(weights: Numbers, values: Numbers, epsilon: Numbers, ceiling
 
 
 @kernel
-def _unit_dual(weights: Array, f: Array, epsilon: float) -> float:
+def _unit_dual(weights: Floats, f: Floats, epsilon: float) -> float:
     """min over ν > 1 of ν − exp(Σ p̂ ln(ν − f) − ε), for f in [0, 1].
 
     Every ν gives a valid bound, so the search, a bracketed Newton iteration on ln(ν − 1), only affects tightness.
@@ -88,7 +89,7 @@ def _unit_dual(weights: Array, f: Array, epsilon: float) -> float:
 
 
 @kernel
-def _each(weights: Array, values: Array, epsilon: Array, ceiling: Array) -> Array:
+def _each(weights: Floats, values: Floats, epsilon: Floats, ceiling: Floats) -> Floats:
     symbols = values.shape[1]
     means = np.empty(epsilon.size)
     unit = np.empty(symbols)

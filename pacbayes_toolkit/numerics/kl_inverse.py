@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Callable
+from typing import overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Numbers
 from .compiling import kernel
 
 _ULP = 2.0**-52
 _TINY = 1e-300
 
 
-def kl_inverse_upper(q: Numbers, epsilon: Numbers) -> Numbers:
+@overload
+def kl_inverse_upper(q: float, epsilon: float) -> float: ...
+@overload
+def kl_inverse_upper(q: ArrayLike, epsilon: ArrayLike) -> Numbers: ...
+def kl_inverse_upper(q: ArrayLike, epsilon: ArrayLike) -> Numbers:
     """The largest p with kl(q‖p) ≤ epsilon: never below it, and at most 1e-12 above. Broadcasts.
 
     >>> round(pb.kl_inverse_upper(0.1, 0.01), 6)
@@ -22,12 +28,16 @@ def kl_inverse_upper(q: Numbers, epsilon: Numbers) -> Numbers:
     return _broadcast(_upper, True, q, epsilon)
 
 
-def kl_inverse_lower(q: Numbers, epsilon: Numbers) -> Numbers:
+@overload
+def kl_inverse_lower(q: float, epsilon: float) -> float: ...
+@overload
+def kl_inverse_lower(q: ArrayLike, epsilon: ArrayLike) -> Numbers: ...
+def kl_inverse_lower(q: ArrayLike, epsilon: ArrayLike) -> Numbers:
     """The smallest p with kl(q‖p) ≤ epsilon: never above it, and at most 1e-12 below. Broadcasts."""
     return _broadcast(_lower, False, q, epsilon)
 
 
-def _broadcast(single: Callable[[float, float], float], upward: bool, q: Numbers, epsilon: Numbers) -> Numbers:
+def _broadcast(single: Callable[[float, float], float], upward: bool, q: ArrayLike, epsilon: ArrayLike) -> Numbers:
     if isinstance(q, float) and isinstance(epsilon, float) and 0 <= q <= 1 and epsilon >= 0:
         return single(q, epsilon)  # Scalar bounds come here a hundred thousand times in a campaign.
     q, epsilon = np.broadcast_arrays(checks.numbers("q", q, 0, 1), checks.numbers("epsilon", epsilon, 0))
@@ -81,7 +91,7 @@ def _lower(q: float, epsilon: float) -> float:
 
 
 @kernel
-def _each(q: Array, epsilon: Array, upward: bool) -> Array:
+def _each(q: Floats, epsilon: Floats, upward: bool) -> Floats:
     inverses = np.empty(q.size)
     for i in range(q.size):
         inverses[i] = _upper(q[i], epsilon[i]) if upward else _lower(q[i], epsilon[i])

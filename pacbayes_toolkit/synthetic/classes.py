@@ -1,22 +1,22 @@
 """Finite classes of hypotheses under a uniform prior, with an adversary who knows their true losses."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import softmax
 
-from .._support.checks import Array
+from .._support.arrays import Floats, Integers
 from ..bound import Bound
 from ..evidence import ErrorCount, LossDistribution, SampledLoss, VoteLosses
 from ..numerics.compiling import kernel
-from ..scenario import Scenario
-from .laws import error_rates, kl_from_uniform, softmax
+from ..scenario import Scenario, Trial
+from .laws import error_rates, kl_from_uniform
 
 _TEMPERATURES = 8
 _SWEEP = tuple({"shape": "spread", "hypotheses": 100, "n": n} for n in (1, 10, 200, 10_000))
-_CLASSES: tuple[dict[str, Any], ...] = (
+_CLASSES: tuple[Mapping[str, object], ...] = (
     *_SWEEP,
     {"shape": "fair", "hypotheses": 1000, "n": 100},
     {"shape": "rare", "hypotheses": 10, "n": 50},
@@ -24,7 +24,7 @@ _CLASSES: tuple[dict[str, Any], ...] = (
 
 
 @kernel
-def _gibbs_ladder(errors: Array, rates: Array, n: int) -> Array:
+def _gibbs_ladder(errors: Integers, rates: Floats, n: int) -> Floats:
     """[empirical loss, true loss, KL] of posteriors ∝ exp(λ·n·(true − empirical loss)), as λ doubles."""
     trials, hypotheses = errors.shape
     ladder = np.empty((_TEMPERATURES, 3, trials))
@@ -62,11 +62,11 @@ class GibbsPosteriors(Scenario):
     yields = LossDistribution
     cases = _CLASSES
 
-    def batch(self, rng: Generator, trials: int, shape: str, hypotheses: int, n: int) -> Iterator[Any]:
+    def batch(self, rng: Generator, trials: int, shape: str, hypotheses: int, n: int) -> Iterator[Trial]:
         rates = error_rates(shape, hypotheses)
         for empirical, truth, kl in _gibbs_ladder(rng.binomial(n, rates, (trials, hypotheses)), rates, n):
             weights = np.stack([1 - empirical, empirical], axis=-1)
-            yield LossDistribution(values=[0, 1], weights=weights, n=n, kl=kl), truth
+            yield LossDistribution(values=np.arange(2), weights=weights, n=n, kl=kl), truth
 
 
 class PointMasses(Scenario):
@@ -76,7 +76,7 @@ class PointMasses(Scenario):
     yields = ErrorCount
     cases = _CLASSES
 
-    def batch(self, rng: Generator, trials: int, shape: str, hypotheses: int, n: int) -> Iterator[Any]:
+    def batch(self, rng: Generator, trials: int, shape: str, hypotheses: int, n: int) -> Iterator[Trial]:
         rates = error_rates(shape, hypotheses)
         errors = rng.binomial(n, rates, (trials, hypotheses))
         luck = (n * rates - errors) / np.sqrt(rates * (1 - rates))
@@ -95,7 +95,7 @@ class GradedLosses(Scenario):
         {"shape": "spiked", "hypotheses": 1, "n": 20},
     )
 
-    def trial(self, rng: Generator, shape: str, hypotheses: int, n: int) -> Iterator[Any]:
+    def trial(self, rng: Generator, shape: str, hypotheses: int, n: int) -> Iterator[Trial]:
         values = np.arange(5.0)
         p = np.array({"bell": [0.3, 0.5, 0.15, 0.04, 0.01], "spiked": [0, 0.96, 0, 0, 0.04]}[shape])
         counts = rng.multinomial(n, p, hypotheses)
@@ -117,7 +117,7 @@ class RepeatedLooks(Scenario):
     def applies_to(self, bound: Bound) -> bool:
         return bound.anytime
 
-    def batch(self, rng: Generator, trials: int, p: float, hypotheses: int) -> Iterator[Any]:
+    def batch(self, rng: Generator, trials: int, p: float, hypotheses: int) -> Iterator[Trial]:
         errors = np.zeros((trials, hypotheses), dtype=int)
         seen = 0
         for n in np.unique(np.geomspace(1, 2000, 100).round().astype(int)):
@@ -133,10 +133,10 @@ class DrawnHypotheses(Scenario):
     yields = SampledLoss
     cases = (*({"draws": 1000, "n": n} for n in (10, 200, 10_000)), {"draws": 5, "n": 100_000})
 
-    def batch(self, rng: Generator, trials: int, draws: int, n: int) -> Iterator[Any]:
+    def batch(self, rng: Generator, trials: int, draws: int, n: int) -> Iterator[Trial]:
         rates = error_rates("spread", 50)
         losses = rng.binomial(n, rates, (trials, len(rates))) / n
-        posterior = softmax(math.sqrt(n) * (rates - losses))
+        posterior = softmax(math.sqrt(n) * (rates - losses), axis=-1)
         mean = (rng.multinomial(draws, posterior) * losses).sum(axis=1) / draws
         yield (
             SampledLoss(empirical=np.minimum(mean, 1), draws=draws, n=n, kl=kl_from_uniform(posterior)),
@@ -152,7 +152,7 @@ class BaggedVoters(Scenario):
     cases = (*({"voters": 15, "n": n} for n in (60, 600, 6000)), {"voters": 2, "n": 2000})
     cost = 2
 
-    def trial(self, rng: Generator, voters: int, n: int) -> Iterator[Any]:
+    def trial(self, rng: Generator, voters: int, n: int) -> Iterator[Trial]:
         kinds = 40
         errs = rng.random((voters, kinds)) < np.where(np.arange(kinds) < 6, 0.55, 0.02)
         judged = (rng.random((voters, n)) < 0.6) | (np.arange(n) == 0)

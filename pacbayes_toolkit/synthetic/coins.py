@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support.checks import Array
+from .._support.arrays import Integers
 from ..evidence import (
     ErrorCount,
     Evidence,
@@ -30,7 +30,7 @@ def describe_copies(digits: int, noun: str) -> str:
     return f"{f'{10**digits:,}' if digits < 7 else f'10^{digits}'} independent {noun}s"
 
 
-def _outcomes(n: int) -> Array:
+def _outcomes(n: int) -> Integers:
     """Every count of heads, or for a large n a few runs of them: far in a tail, one run holds most of its mass."""
     if n <= _LARGEST_LISTED:
         return np.arange(n + 1)
@@ -44,7 +44,7 @@ class Coins(ExactScenario):
     sizes: Sequence[int] = (*range(1, 11), 15, 20, 30, 50, 100, 300, 1000, 10_000, 1_000_000)
     noun = "coin"
 
-    def evidence(self, heads: Array, n: int, kl: float, *args: Any, **case: Any) -> Sequence[Evidence]:
+    def evidence(self, heads: Integers, n: int, kl: float, *args: Any, **case: Any) -> Sequence[Evidence]:
         """The evidence for each count of heads, as one batch or one by one."""
         raise NotImplementedError
 
@@ -73,7 +73,7 @@ class ErrorCoins(Coins):
     yields = ErrorCount
     cases = tuple({"log10_hypotheses": digits} for digits in (0, 1, 3, 30, 300, 10_000))
 
-    def evidence(self, heads: Array, n: int, kl: float) -> Sequence[Evidence]:
+    def evidence(self, heads: Integers, n: int, kl: float) -> Sequence[Evidence]:
         return [ErrorCount(errors=heads, n=n, kl=kl)]
 
 
@@ -89,8 +89,9 @@ class GradedCoins(Coins):
     )
     sizes = (1, 2, 3, 5, 10, 30, 1000, 1_000_000)
 
-    def evidence(self, heads: Array, n: int, kl: float, low: float, high: float) -> Sequence[Evidence]:
-        return [LossDistribution(values=[low, high], weights=np.stack([n - heads, heads], axis=1) / n, n=n, kl=kl)]
+    def evidence(self, heads: Integers, n: int, kl: float, low: float, high: float) -> Sequence[Evidence]:
+        shares = np.stack([n - heads, heads], axis=1) / n
+        return [LossDistribution(values=np.array([low, high]), weights=shares, n=n, kl=kl)]
 
 
 class SampledCoins(Coins):
@@ -101,7 +102,7 @@ class SampledCoins(Coins):
     cases = ({"coin": "draws"}, {"coin": "sample"}, {"coin": "sample", "log10_hypotheses": 30})
     sizes = (1, 2, 3, 5, 10, 30, 1000)
 
-    def evidence(self, heads: Array, n: int, kl: float, coin: str) -> Sequence[Evidence]:
+    def evidence(self, heads: Integers, n: int, kl: float, coin: str) -> Sequence[Evidence]:
         draws, sample = (n, 10**9) if coin == "draws" else (10**9, n)
         return [SampledLoss(empirical=heads / n, draws=draws, n=sample, kl=kl)]
 
@@ -114,8 +115,12 @@ class VoterCoins(Coins):
     cases = tuple({"log10_hypotheses": digits} for digits in (0, 3, 300))
     noun = "voter pair"
 
-    def evidence(self, heads: Array, n: int, kl: float) -> Sequence[Evidence]:
+    def evidence(self, heads: Integers, n: int, kl: float) -> Sequence[Evidence]:
         return [VoteLosses(gibbs=heads / (2 * n), tandem=heads / (4 * n), n=n, n_tandem=n, kl=kl)]
+
+
+def _grid_of_one_cell(empirical: float, n: int, levels: int) -> GridLoss:
+    return GridLoss(assignments=[np.ones((1, 1))], empirical=empirical, n=n, levels=levels)
 
 
 class GridCoins(Coins):
@@ -127,10 +132,10 @@ class GridCoins(Coins):
     sizes = (1, 2, 5, 10, 30)
     noun = "prediction level"
 
-    def _one_cell(self, **fields: Any) -> Any:
-        return GridLoss(assignments=[[[1.0]]], **fields)
+    def _one_cell(self, empirical: float, n: int, levels: int) -> Evidence:
+        return _grid_of_one_cell(empirical, n, levels)
 
-    def evidence(self, heads: Array, n: int, kl: float) -> Sequence[Evidence]:
+    def evidence(self, heads: Integers, n: int, kl: float) -> Sequence[Evidence]:
         return [self._one_cell(empirical=count / n, n=n, levels=round(math.exp(kl))) for count in heads]
 
 
@@ -140,8 +145,8 @@ class GraphCoins(GridCoins):
     name = "exact-graph-levels"
     yields = GraphLoss
 
-    def _one_cell(self, **fields: Any) -> Any:
-        return GraphLoss(assignment=[[1.0], [1.0]], **fields)
+    def _one_cell(self, empirical: float, n: int, levels: int) -> Evidence:
+        return GraphLoss(assignment=np.ones((2, 1)), empirical=empirical, n=n, levels=levels)
 
 
 class MixtureCoins(GridCoins):
@@ -150,5 +155,5 @@ class MixtureCoins(GridCoins):
     name = "exact-mixture-levels"
     yields = MixtureLoss
 
-    def _one_cell(self, **fields: Any) -> Any:
-        return MixtureLoss(members=2 * [super()._one_cell(**fields)])
+    def _one_cell(self, empirical: float, n: int, levels: int) -> Evidence:
+        return MixtureLoss(members=2 * [_grid_of_one_cell(empirical, n, levels)])

@@ -5,33 +5,34 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import softmax
 
-from .._support.checks import Array
+from .._support.arrays import Floats, Integers
 from .._support.text import counted
 from ..evidence import Evidence, GridCounts, MixtureCounts
 from ..harness.exact import ExactScenario, Experiment
 from ..numerics.grids import apply_along_axes, marginals
-from ..scenario import Scenario
-from .laws import softmax, table_law
+from ..scenario import Scenario, Trial
+from .laws import table_law
 from .multinomials import all_counts
 
 
-def pull(table: Array, assignments: Sequence[Array], cells: Array, axis: int) -> Array:
+def pull(table: Floats, assignments: Sequence[Floats], cells: Floats, axis: int) -> Floats:
     """For each id of `axis` and each cluster: the sum of table × cells, were the id in that cluster."""
     others = [np.eye(len(each)) if position == axis else each for position, each in enumerate(assignments)]
     rest = [position for position in range(table.ndim) if position != axis]
     return np.tensordot(apply_along_axes(table, others), cells, (rest, rest))
 
 
-def _ascent(rng: Generator, counts: Array, p: Array, clusters: int, sharpness: float) -> list[Array]:
+def _ascent(rng: Generator, counts: Floats, p: Floats, clusters: int, sharpness: float) -> list[Floats]:
     """Alternate r = p̂_Q/p_Q with the assignments that gain most by it, net of their information."""
-    assignments = [rng.dirichlet(np.full(clusters, 0.3), size) for size in p.shape]
+    assignments: list[Floats] = [rng.dirichlet(np.full(clusters, 0.3), size) for size in p.shape]
     expected = counts.sum() * p
     for step in range(6 * p.ndim):
         axis = step % p.ndim
         ratio = (apply_along_axes(counts, assignments) + 1e-9) / (apply_along_axes(expected, assignments) + 1e-9)
         gain = pull(counts, assignments, np.log(ratio), axis) - pull(expected, assignments, ratio, axis)
-        assignments[axis] = softmax(np.log(assignments[axis].mean(axis=0) + 1e-12) + sharpness * gain)
+        assignments[axis] = softmax(np.log(assignments[axis].mean(axis=0) + 1e-12) + sharpness * gain, axis=-1)
     return assignments
 
 
@@ -50,7 +51,7 @@ class ClusteredCounts(Scenario):
     deltas = (0.05, 1e-4)
     cost = 8
 
-    def trial(self, rng: Generator, shape: str, ids: Sequence[int], clusters: int, n: int) -> Iterator[Any]:
+    def trial(self, rng: Generator, shape: str, ids: Sequence[int], clusters: int, n: int) -> Iterator[Trial]:
         p = table_law(shape, ids)
         counts = rng.multinomial(n, p.ravel()).reshape(p.shape).astype(float)
         seen = [np.eye(2)[(marginal > 0).astype(int)] for marginal in marginals(counts, p.ndim)]
@@ -65,7 +66,7 @@ class MixedCounts(ClusteredCounts):
     name = "mixed-counts"
     yields = MixtureCounts
 
-    def trial(self, rng: Generator, *args: Any, **case: Any) -> Iterator[Any]:
+    def trial(self, rng: Generator, *args: Any, **case: Any) -> Iterator[Trial]:
         members, (p, *_) = zip(*super().trial(rng, *args, **case), strict=True)
         gammas = 10.0 ** rng.uniform(-6, 0, (len(members), p.ndim + 1))
         yield MixtureCounts(members=list(map(GridCounts.with_gammas, members, gammas))), p
@@ -91,10 +92,10 @@ class ExactBits(ExactScenario):
         possible = np.flatnonzero(ones % axes == 0) if copies else np.arange(len(ones))
         draws, heads = (1, ones[possible] // axes) if copies else (axes, ones)
 
-        def law(p: Array) -> Array:
+        def law(p: Floats) -> Floats:
             return np.asarray(p[:, None] ** heads * (1 - p[:, None]) ** (draws - heads))
 
-        def tables(rows: Array) -> Array:
+        def tables(rows: Floats | Integers) -> Floats:
             full = np.zeros((len(rows), len(ones)))
             full[:, possible] = rows
             return full.reshape(-1, *shape)
@@ -104,4 +105,4 @@ class ExactBits(ExactScenario):
         for n in (1, 2, 3, 5, 10) if copies else (1,):
             counts = all_counts(len(possible), n)
             evidence = [GridCounts(counts=table, assignments=assignments) for table in tables(counts)]
-            yield Experiment(evidence, counts, law, lambda p: tables(law(p)), setting)
+            yield Experiment(evidence=evidence, counts=counts, law=law, truth=lambda p: tables(law(p)), setting=setting)

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import softmax
 
-from .._support.checks import Array
+from .._support.arrays import Floats
 from ..evidence import Evidence, GraphLoss, GridLoss, MixtureLoss, unseen_id_row
-from ..scenario import Scenario
-from .laws import softmax, table_law
+from ..scenario import Scenario, Trial
+from .laws import table_law
 
 _LEVELS = np.array([0.0, 0.5, 1.0])
 _LOSS = np.abs(_LEVELS[:, None] - _LEVELS)
@@ -20,8 +21,8 @@ _LOSS = np.abs(_LEVELS[:, None] - _LEVELS)
 class _Sample:
     """Observed and true shares of each (label, row, column)."""
 
-    observed: Array
-    true: Array
+    observed: Floats
+    true: Floats
     n: int
 
     @classmethod
@@ -39,11 +40,11 @@ class _Sample:
         return cls(counts / counts.sum(), true, int(counts.sum()))
 
     @property
-    def flattery(self) -> Array:
+    def flattery(self) -> Floats:
         """True minus empirical loss, summed over the sample, of each (level, row, column)."""
         return np.asarray(self.n * np.tensordot(_LOSS, self.true - self.observed, 1))
 
-    def judged(self, rows: Array, columns: Array) -> tuple[dict[str, Any], float]:
+    def judged(self, rows: Floats, columns: Floats) -> tuple[dict[str, Any], float]:
         """The fields of the evidence and the true loss, with the most flattering level in each cell."""
         losses = _LOSS[:, (rows.T @ self.flattery @ columns).argmax(axis=0)]
         weights = np.bincount((2 * losses).astype(int).ravel(), (rows.T @ self.observed @ columns).ravel(), 3)
@@ -51,11 +52,11 @@ class _Sample:
         return fields, float((losses * (rows.T @ self.true @ columns)).sum())
 
 
-def _ascent(rng: Generator, sample: _Sample, clusters: int, sharpness: float, shared: bool) -> list[Array]:
+def _ascent(rng: Generator, sample: _Sample, clusters: int, sharpness: float, shared: bool) -> list[Floats]:
     ids = sample.true.shape[1]
     flattery = sample.flattery
     if clusters == ids:
-        return 2 * [np.eye(ids)]
+        return [np.eye(ids), np.eye(ids)]
     sides = [rng.dirichlet(np.full(clusters, 0.3), ids) for _ in range(2)]
     for step in range(12):
         rows = sides[0]
@@ -63,16 +64,10 @@ def _ascent(rng: Generator, sample: _Sample, clusters: int, sharpness: float, sh
         best = np.moveaxis(np.eye(len(_LEVELS))[(rows.T @ flattery @ columns).argmax(axis=0)], -1, 0)
         gains = (flattery @ columns @ best.swapaxes(1, 2)).sum(0), (flattery.swapaxes(1, 2) @ rows @ best).sum(0)
         if shared:  # Half of the nodes move, since all moving at once would oscillate.
-            sides[0] = np.where(rng.random((ids, 1)) < 0.5, softmax(sharpness * (gains[0] + gains[1])), rows)
+            sides[0] = np.where(rng.random((ids, 1)) < 0.5, softmax(sharpness * (gains[0] + gains[1]), axis=-1), rows)
         else:
-            sides[step % 2] = softmax(sharpness * gains[step % 2])
+            sides[step % 2] = softmax(sharpness * gains[step % 2], axis=-1)
     return [sides[0], sides[0 if shared else 1]]
-
-
-def _with_unseen(assignment: Array, seen: Array) -> tuple[Array, Array]:
-    """The assignment with the prior's row for each id that did not occur, and that row."""
-    row = unseen_id_row(assignment[seen])
-    return np.where(seen[:, None], assignment, row), row
 
 
 class ClusteredLabels(Scenario):
@@ -92,20 +87,22 @@ class ClusteredLabels(Scenario):
 
     def trial(
         self, rng: Generator, shape: str, ids: int, clusters: int, n: int | None = None, unseen: bool = False
-    ) -> Iterator[Any]:
+    ) -> Iterator[Trial]:
         sample = _Sample.draw(rng, shape, ids, n, loops=not self._shared)
-        seen: list[Any] = [sample.observed.any(axis=(0, 2)), sample.observed.any(axis=(0, 1))]
+        seen = [np.asarray(sample.observed.any(axis=others)) for others in ((0, 2), (0, 1))]
         if self._shared:
             seen = 2 * [seen[0] | seen[1]]
         for sharpness in (1, 30):
             sides = _ascent(rng, sample, clusters, sharpness, self._shared)
+            listed = sides
             rows = None
             if unseen:
-                sides, rows = map(list, zip(*map(_with_unseen, sides, seen), strict=True))
+                listed = [side[occurred] for side, occurred in zip(sides, seen, strict=True)]
+                rows = [unseen_id_row(side) for side in listed]
+                sides = [np.where(seen[axis][:, None], sides[axis], rows[axis]) for axis in range(2)]
             fields, truth = sample.judged(*sides)
-            listed = [side[kept] for side, kept in zip(sides, seen, strict=True)] if unseen else sides
             if self._shared:
-                yield GraphLoss(assignment=listed[0], unseen=rows and rows[0], **fields), truth
+                yield GraphLoss(assignment=listed[0], unseen=rows[0] if rows else None, **fields), truth
             else:
                 yield GridLoss(assignments=listed, unseen=rows, **fields), truth
 
@@ -124,6 +121,6 @@ class ClusteredMixtures(ClusteredLabels):
     name = "clustered-mixtures"
     yields = MixtureLoss
 
-    def trial(self, rng: Generator, *args: Any, **case: Any) -> Iterator[Any]:
+    def trial(self, rng: Generator, *args: Any, **case: Any) -> Iterator[Trial]:
         members, truths = zip(*super().trial(rng, *args, **case), strict=True)
         yield MixtureLoss(members=members), np.mean(truths)

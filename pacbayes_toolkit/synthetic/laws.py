@@ -6,11 +6,11 @@ from functools import reduce
 
 import numpy as np
 
-from .._support.checks import Array
+from .._support.arrays import Floats
 from ..numerics.information import entropy
 
 
-def symbol_law(shape: str, symbols: int) -> Array:
+def symbol_law(shape: str, symbols: int) -> Floats:
     """`uniform`; `skewed`, by Zipf's law; or `sparse`, where most symbols are very rare and the last is impossible."""
     rank = np.arange(1, symbols + 1)
     weights = {
@@ -21,7 +21,7 @@ def symbol_law(shape: str, symbols: int) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def table_law(shape: str, ids: Sequence[int]) -> Array:
+def table_law(shape: str, ids: Sequence[int]) -> Floats:
     """Independent axes of one shape, or `planted`: ids of equal parity co-occur five times as often."""
     if shape != "planted":
         return np.asarray(reduce(np.multiply.outer, [symbol_law(shape, size) for size in ids]))
@@ -30,18 +30,12 @@ def table_law(shape: str, ids: Sequence[int]) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def error_rates(shape: str, hypotheses: int) -> Array:
+def error_rates(shape: str, hypotheses: int) -> Floats:
     """`fair` coins, rates `spread` over [0.05, 0.6], or `rare` errors."""
     ends = {"fair": (0.5, 0.5), "spread": (0.05, 0.6), "rare": (0.001, 0.05)}[shape]
     return np.linspace(*ends, hypotheses)
 
 
-def softmax(scores: Array) -> Array:
-    """The distribution proportional to exp(scores), along the last axis."""
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
-
-
-def kl_from_uniform(posterior: Array) -> Array:
+def kl_from_uniform(posterior: Floats) -> Floats:
     """KL(posterior‖uniform prior), along the last axis."""
     return np.asarray(np.maximum(math.log(posterior.shape[-1]) - entropy(posterior), 0))

@@ -3,20 +3,20 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import softmax
 
-from .._support.checks import Array
+from .._support.arrays import Floats, Integers
 from ..evidence import Frequencies
 from ..harness.exact import ExactScenario, Experiment
-from ..scenario import Scenario
+from ..scenario import Scenario, Trial
 from .coins import describe_copies
-from .laws import kl_from_uniform, softmax, symbol_law
+from .laws import kl_from_uniform, symbol_law
 
 
-def all_counts(symbols: int, n: int) -> Array:
+def all_counts(symbols: int, n: int) -> Integers:
     """Every way for n draws to fall on the symbols."""
     draws = itertools.combinations_with_replacement(range(symbols), n)
     return np.array([np.bincount(draw, minlength=symbols) for draw in draws])
@@ -33,7 +33,7 @@ class Multinomials(Scenario):
         {"shape": "sparse", "symbols": 30, "n": 100},
     )
 
-    def batch(self, rng: Generator, trials: int, shape: str, symbols: int, n: int) -> Iterator[Any]:
+    def batch(self, rng: Generator, trials: int, shape: str, symbols: int, n: int) -> Iterator[Trial]:
         p = symbol_law(shape, symbols)
         yield Frequencies(counts=rng.multinomial(n, p, trials), kl=0), p
 
@@ -45,15 +45,15 @@ class MappedSamples(Scenario):
     yields = Frequencies
     cases = ({"maps": 500, "symbols": 2, "n": 30}, {"maps": 100, "symbols": 4, "n": 300})
 
-    def batch(self, rng: Generator, trials: int, maps: int, symbols: int, n: int) -> Iterator[Any]:
+    def batch(self, rng: Generator, trials: int, maps: int, symbols: int, n: int) -> Iterator[Trial]:
         p = symbol_law("uniform", 200)
         images = np.eye(symbols)[rng.integers(symbols, size=(len(p), maps))]
         observed = np.tensordot(rng.multinomial(n, p, trials) / n, images, 1)
         true = np.tensordot(p, images, 1)
-        posterior = softmax(100 * (observed * np.log((observed + 1e-12) / true)).sum(axis=-1))
+        posterior = softmax(100 * (observed * np.log((observed + 1e-12) / true)).sum(axis=-1), axis=-1)
         for _ in range(5):
             ratio = (np.einsum("th,thk->tk", posterior, observed) + 1e-12) / (posterior @ true)
-            posterior = softmax(n * (np.einsum("thk,tk->th", observed, np.log(ratio)) - ratio @ true.T))
+            posterior = softmax(n * (np.einsum("thk,tk->th", observed, np.log(ratio)) - ratio @ true.T), axis=-1)
         for weights in (posterior, np.eye(maps)[posterior.argmax(axis=1)]):
             counts = n * np.einsum("th,thk->tk", weights, observed)
             yield Frequencies(counts=counts, kl=kl_from_uniform(weights)), weights @ true
@@ -72,11 +72,12 @@ class ExactTypes(ExactScenario):
     )
 
     def experiments(self, symbols: int, log10_hypotheses: int) -> Iterator[Experiment]:
-        def law(p: Array) -> Array:
+        def law(p: Floats) -> Floats:
             return np.stack([1 - p, *(symbols - 1) * [p / (symbols - 1)]], axis=1)
 
         kl = log10_hypotheses * math.log(10)
         setting = f"{describe_copies(log10_hypotheses, 'source')} of {symbols} symbols"
         for n in (1, 2, 3, 4, 5, 7, 10, 20, *((50, 200) if symbols == 2 else ())):
             counts = all_counts(symbols, n)
-            yield Experiment([Frequencies(counts=counts, kl=kl)], counts, law, law, setting, log_copies=kl)
+            evidence = [Frequencies(counts=counts, kl=kl)]
+            yield Experiment(evidence=evidence, counts=counts, law=law, truth=law, setting=setting, log_copies=kl)

@@ -1,22 +1,27 @@
-"""The formats that describe themselves: Matrix Market, SciPy's npz, GML and GraphML, and Excel workbooks."""
+"""The formats that describe themselves: SciPy's npz, GML and GraphML."""
 
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._support.limits import MAX_IDS, MAX_ROWS, check_limit
+from .._support.limits import MAX_IDS, check_limit
 from ..errors import InputError, describe_exception, unknown_name
 from ..evidence import Condition
-from .delimited.dialect import Dialect
-from .delimited.fields import Values
-from .delimited.reading import blocks
 from .table import Table
+
+if TYPE_CHECKING:
+    from networkx import Graph
+
+_PADDING = Condition(
+    "the zeros that pad the blocks of a BSR matrix were read as entries",
+    "save it in another sparse format, with only the real entries",
+)
 
 
 @contextmanager
@@ -32,63 +37,10 @@ def parsing(source: str, form: str, extra: str | None = None) -> Iterator[None]:
         raise InputError(f"{source} is not valid {form} ({describe_exception(error):.150}); save it again") from None
 
 
-def _check_shape(shape: Any) -> None:
+def check_shape(shape: Iterable[int]) -> None:
+    """Raise `InputError` before any memory is spent on a shape that a file declares."""
     for size in shape:
         check_limit(int(size), MAX_IDS, "ids on one axis", "check the shape that the file declares")
-
-
-def matrix_market(text: str, source: str) -> Table:
-    """Ids count from 1, as in the file. It is read as a table, so that a wrong entry is reported with its line."""
-    head = re.match(r"\s*%%MatrixMarket(.*)\n(?:\s*\n|\s*%.*\n)*+([0-9 \t]+)\n", text, re.IGNORECASE)
-    kind, sizes = (head[1].lower().split(), [int(each[:30]) for each in head[2].split()]) if head else ([], [])
-    dense = kind[1:2] == ["array"]
-    if not head or len(kind) != 4 or len(sizes) != 3 - dense or kind[2] == "complex":
-        raise InputError(f"{source} needs a Matrix Market banner for a real matrix, and then a line with its size")
-    _check_shape(shape := sizes[:2])
-    mirrored = kind[3] != "general"
-    skew = kind[3] == "skew-symmetric"
-    pattern = kind[2] == "pattern" and not dense
-    stated = sizes[2] if not dense else shape[0] * (shape[0] + 1 - 2 * skew) // 2 if mirrored else shape[0] * shape[1]
-    check_limit(stated, MAX_ROWS, "entries", "check the size that the file declares")
-    first_line = head[0].count("\n") + 1
-    dialect = Dialect(text, source, "space", skip=first_line - 1)
-    dialect.width = 1 if dense else 3 - pattern
-    parser = Values("numbers", ".", " ")
-    parts = [
-        [block.lines, *(parser.parse(column, block.where)[0] for column in block.fields.T)]
-        for block in blocks(dialect, first_line, range(dialect.width), (), [])
-    ]
-    lines, *columns = map(np.concatenate, zip(*parts, strict=True))
-    if len(lines) != stated or (mirrored and shape[0] != shape[1]):
-        raise InputError(
-            f"{source} has {len(lines):,} entries, which does not match its size line; it may be cut short"
-        )
-    if dense:
-        columns = [
-            each + 1
-            for each in (np.triu_indices(shape[0], skew) if mirrored else np.divmod(np.arange(stated), shape[0]))
-        ][::-1] + columns
-    for column, size in zip(columns, shape, strict=False):
-        if (wrong := (column < 1) | (column > size) | (column != np.floor(column))).any():
-            raise InputError(
-                f"line {lines[wrong.argmax()]} of {source} has an index that is not among 1 to {size:,}; mend it"
-            )
-    rows, across = ((column - 1).astype(np.int32) for column in columns[:2])
-    values = None if pattern else columns[2]
-    if mirrored:
-        off = rows != across
-        rows, across, lines = np.append(rows, across[off]), np.append(across, rows[off]), np.append(lines, lines[off])
-        values = None if values is None else np.append(values, values[off] * (-1 if skew else 1))
-    return Table(
-        ids=tuple(np.arange(1, size + 1) for size in shape),
-        codes=(rows, across),
-        values=values,
-        layout="wide" if dense else "sparse",
-        directed=False if mirrored and not skew else None,
-        source=source,
-        lines=lines,
-        notes=("Matrix Market",),
-    )
 
 
 def sparse_archive(data: bytes, source: str) -> Table:
@@ -96,33 +48,32 @@ def sparse_archive(data: bytes, source: str) -> Table:
     from scipy import sparse
 
     with parsing(source, "SciPy sparse data"):
-        _check_shape(np.load(io.BytesIO(data))["shape"])
+        check_shape(np.load(io.BytesIO(data))["shape"])
         matrix = sparse.load_npz(io.BytesIO(data))
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
         if matrix.dtype.kind not in "biuf":
             raise TypeError(f"its values are {matrix.dtype}")
-        stored = matrix.tocoo()
-    codes = tuple(column.astype(np.int32) for column in stored.coords)
-    fields = {"values": stored.data.astype(float), "layout": "sparse", "source": source, "notes": ("SciPy sparse",)}
-    if matrix.format == "bsr" and not stored.data.all():
-        doubt = "the zeros that pad the blocks of a BSR matrix were read as entries"
-        fields["conditions"] = (Condition(doubt, "save it in another sparse format, with only the real entries"),)
-    return _finite(Table(ids=tuple(map(np.arange, stored.shape)), codes=codes, **fields))
+        stored = sparse.coo_array(matrix)
+    is_padded = matrix.format == "bsr" and not stored.data.all()
+    table = Table(
+        ids=tuple(np.arange(size) for size in stored.shape),
+        codes=tuple(column.astype(np.int32) for column in stored.coords),
+        values=stored.data.astype(float),
+        layout="sparse",
+        source=source,
+        notes=("SciPy sparse",),
+        conditions=(_PADDING,) if is_padded else (),
+    )
+    return _finite(table)
 
 
 def graph_file(text: str, source: str, form: str, weight: str | None) -> Table:
-    """A GML or GraphML graph. GML nodes go by their labels if those are distinct."""
+    """A GML or GraphML graph, with the edge attribute `weight`, or else one of a usual name."""
     with parsing(source, form, "graphs"):
         import networkx as nx
 
-        if form == "GraphML":
-            graph = nx.parse_graphml(text)
-        else:
-            # Published files repeat edges without saying so, which NetworkX refuses in a simple graph.
-            graph = nx.parse_gml(re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1), label=None)
-            labels = {node: str(label) for node, label in graph.nodes(data="label") if label is not None}
-            graph = nx.relabel_nodes(graph, labels) if len(set(labels.values())) == len(graph) else graph
+        graph = nx.parse_graphml(text) if form == "GraphML" else _gml_graph(text)
         known = {name for *_, attributes in graph.edges(data=True) for name in attributes}
         if weight not in (None, "none", *known):
             raise unknown_name(f"edge attribute in {source}", str(weight), known)
@@ -131,6 +82,18 @@ def graph_file(text: str, source: str, form: str, weight: str | None) -> Table:
         if table.values is not None:
             table = _finite(replace(table, values=table.values.astype(float), value_column=weight))
     return table
+
+
+def _gml_graph(text: str) -> "Graph":
+    """Nodes go by their labels if those are distinct."""
+    import networkx as nx
+
+    # Published files repeat edges without saying so, which NetworkX refuses in a simple graph.
+    as_multigraph = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
+    graph = nx.parse_gml(as_multigraph, label=None)
+    labels = {node: str(label) for node, label in graph.nodes(data="label") if label is not None}
+    are_distinct = len(set(labels.values())) == len(graph)
+    return nx.relabel_nodes(graph, labels) if are_distinct else graph
 
 
 def _finite(table: Table) -> Table:

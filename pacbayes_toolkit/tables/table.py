@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from .._support.checks import Array
+from .._support.arrays import Floats, Integers, Items, Mask, Texts
 from .._support.limits import MAX_AXES, MAX_IDS, check_limit
 from .._support.text import counted
 from ..errors import InputError
 from ..evidence import Condition
+
+if TYPE_CHECKING:
+    from networkx import Graph
+
+_NO_NUMBER = 2**30  # More digits than any id has.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,38 +33,39 @@ class Table:
     - `notes` says what was read and skipped, and `lines` where in `source` each row stood.
     - `labelled` is set if a matrix names its ids, which may then be just those that occurred.
     - `conditions` are the reader's doubts. A model must pass them on in the `Provenance` of its evidence.
+    - `features`, if they were asked for, is a DataFrame with a row for each row: floats or text, and NaN if missing.
     """
 
-    ids: tuple[Array, ...]
-    codes: tuple[Array, ...]
-    values: Array | None = None
+    ids: tuple[Items, ...]
+    codes: tuple[Integers, ...]
+    values: Items | None = None
     columns: tuple[str, ...] = ()
     value_column: str | None = None
     layout: str = "long"
     directed: bool | None = None
     source: str | None = None
-    lines: Array | None = None
+    lines: Integers | None = None
     notes: tuple[str, ...] = ()
     labelled: bool = False
     conditions: tuple[Condition, ...] = ()
+    features: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         check_limit(len(self.ids), MAX_AXES, "axes", "use fewer id columns")
         for ids in self.ids:
             check_limit(len(ids), MAX_IDS, "ids on one axis", "use a part of the data")
         if not self.columns:
-            usual = ("row", "column") if len(self.ids) == 2 else (f"axis {axis}" for axis in range(len(self.ids)))
-            object.__setattr__(self, "columns", tuple(usual))
+            object.__setattr__(self, "columns", _usual_names(len(self.ids)))
 
     @classmethod
-    def from_columns(cls, id_columns: Sequence[Any], /, **fields: Any) -> Self:
+    def from_columns(cls, id_columns: Sequence[ArrayLike], /, **fields: Any) -> Self:
         """A long table from one sequence of ids for each axis. The ids are sorted, so row order does not matter."""
         check_limit(len(id_columns), MAX_AXES, "axes", "use fewer id columns")
         encoded = [_encoded(column) for column in id_columns]
         return cls(ids=tuple(ids for ids, _ in encoded), codes=tuple(codes for _, codes in encoded), **fields)
 
     @classmethod
-    def from_graph(cls, graph: Any, /, weight: str = "weight", **fields: Any) -> Self:
+    def from_graph(cls, graph: "Graph", /, weight: str = "weight", **fields: Any) -> Self:
         """The edges of a NetworkX graph, on its nodes in their order, with their `weight` if any has one."""
         position = {node: row for row, node in enumerate(graph)}
         nodes = pd.Series(list(graph), dtype=None if position else object).to_numpy()
@@ -84,12 +91,26 @@ class Table:
         """The number of ids on each axis."""
         return tuple(map(len, self.ids))
 
-    def take(self, rows: Any) -> Self:
-        """Some of the rows, by mask or position, with the same lists of ids."""
-        values, lines = (None if column is None else column[rows] for column in (self.values, self.lines))
-        return replace(self, codes=tuple(codes[rows] for codes in self.codes), values=values, lines=lines)
+    @property
+    def reading(self) -> dict[str, object]:
+        """The arguments of `read_table` that find the same columns in another file. A model may save them."""
+        arguments: dict[str, object] = {"axes": len(self.ids), "like": (*self.columns, self.value_column or "")}
+        if self.features is not None:
+            arguments["features"] = {name: _kind_of(column) for name, column in self.features.items()}
+            arguments["values"] = "none" if self.values is None else _kind_of(self.values)
+        return arguments
 
-    def positions(self, axis: int, known: Array) -> Array:
+    def take(self, rows: Integers | Mask | slice) -> Self:
+        """Some of the rows, by mask or position, with the same lists of ids."""
+        return replace(
+            self,
+            codes=tuple(codes[rows] for codes in self.codes),
+            values=None if self.values is None else self.values[rows],
+            lines=None if self.lines is None else self.lines[rows],
+            features=None if self.features is None else self.features.iloc[rows].reset_index(drop=True),
+        )
+
+    def positions(self, axis: int, known: Items) -> Integers:
         """Where each id of `axis` stands in `known`, or −1. Ids are compared as text, so 7, 7.0 and "7" match."""
         ids = self.ids[axis]
         if not (ids.dtype.kind == known.dtype.kind == "i"):
@@ -97,13 +118,13 @@ class Table:
             known = as_text(known)
         return np.asarray(pd.Index(known).get_indexer(pd.Index(ids)), dtype=np.int32)
 
-    def numbers(self, low: float = -np.inf, high: float = np.inf, remedy: str = "mend it") -> Array:
+    def numbers(self, low: float = -np.inf, high: float = np.inf, remedy: str = "mend it") -> Floats:
         """The values, which must be finite numbers from `low` to `high`. An error names the first row at fault."""
         if self.values is None:
             raise InputError(f"{self.source or 'the table'} has no column of values; choose one with --value")
-        values = (
-            self.values if self.values.dtype.kind == "f" else pd.to_numeric(self.values, errors="coerce").astype(float)
-        )
+        values = self.values
+        if values.dtype.kind != "f":
+            values = pd.to_numeric(values, errors="coerce").astype(float)
         if not (finite := np.isfinite(values)).all():
             row = int(finite.argmin())
             raise InputError(f"{self.where(row)} has {self.values[row]!s:.40}, not a finite number; mend or remove it")
@@ -117,22 +138,44 @@ class Table:
         if self.lines is not None:
             return f"line {self.lines[row]} of {self.source}"
         ids = ", ".join(f"{ids[codes[row]]!s:.40}" for ids, codes in zip(self.ids, self.codes, strict=True))
-        return f"the entry ({ids}){f' of {self.source}' if self.source else ''}"
+        return f"the entry ({ids}) of {self.source}" if self.source else f"the entry ({ids})"
 
     def __str__(self) -> str:
         axes = " × ".join(f"{len(ids):,} {name}" for ids, name in zip(self.ids, self.columns, strict=True))
         value = "no value" if self.values is None else f"values from {self.value_column or 'the entries'}"
         rows = counted(len(self), "row") if self.layout == "long" else f"{len(self):,} entries"
-        return f"{self.layout} table, {rows}; ids: {axes}; {value}" + "".join(f"; {note}" for note in self.notes)
+        parts = [f"{self.layout} table, {rows}", f"ids: {axes}", value]
+        if self.features is not None:
+            parts.append(_about_features(self.features))
+        return "; ".join([*parts, *self.notes])
 
-    def to_frame(self) -> Any:
-        """A DataFrame with a column for each axis, and one for the values."""
+    def to_frame(self) -> pd.DataFrame:
+        """A DataFrame with a column for each axis, one for the values, and then any features."""
+        names = list(self.columns)
         columns = [ids[codes] for ids, codes in zip(self.ids, self.codes, strict=True)]
-        frame = pd.DataFrame(dict(enumerate(columns if self.values is None else [*columns, self.values])))
-        return frame.set_axis([*self.columns, self.value_column or "value"][: frame.shape[1]], axis=1)
+        if self.values is not None:
+            names.append(self.value_column or "value")
+            columns.append(self.values)
+        frame = pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1)  # Names may repeat, so they come last.
+        return frame if self.features is None else pd.concat([frame, self.features], axis=1)
 
 
-def as_text(ids: Array) -> Array:
+def _usual_names(axes: int) -> tuple[str, ...]:
+    if axes == 2:
+        return "row", "column"
+    return tuple(f"axis {axis}" for axis in range(axes))
+
+
+def _kind_of(column: Items | pd.Series) -> str:
+    return "numbers" if column.dtype.kind == "f" else "labels"
+
+
+def _about_features(features: pd.DataFrame) -> str:
+    labels = sum(_kind_of(column) == "labels" for _, column in features.items())
+    return f"{counted(features.shape[1], 'feature')}, of which {labels:,} as labels"
+
+
+def as_text(ids: Items) -> Texts:
     """Ids as strings. A whole float loses its point, since a missing value elsewhere is what made it a float."""
     if pd.api.types.infer_dtype(ids, skipna=False) == "string":
         return ids.astype(object, copy=False)
@@ -140,27 +183,31 @@ def as_text(ids: Array) -> Array:
     return np.array([str(id_) for id_ in whole], dtype=object)
 
 
-def text_order(text: Array) -> Array:
+def text_order(text: Texts) -> Integers:
     """The order that puts whole numbers first, by size, and then all other text."""
     ids = text.tolist()
     order = np.array(sorted(range(len(ids)), key=ids.__getitem__), dtype=np.intp)
-    digits = np.fromiter((len(id_) if id_.isdigit() else 2**30 for id_ in ids), dtype=np.int32, count=len(ids))
+    digits = np.fromiter((len(id_) if id_.isdigit() else _NO_NUMBER for id_ in ids), dtype=np.int32, count=len(ids))
     return order[np.argsort(digits[order], kind="stable")]
 
 
-def _encoded(column: Any) -> tuple[Array, Array]:
+def _encoded(column: ArrayLike) -> tuple[Items, Integers]:
+    """The sorted distinct ids of a column, and each row's position among them."""
     try:
-        codes, distinct = pd.factorize(column if hasattr(column, "dtype") else pd.Series(column))
+        codes, distinct = pd.factorize(column if hasattr(column, "dtype") else pd.Series(column))  # type: ignore
     except TypeError:
         raise InputError("an id must be a number or text, not a list or an array") from None
     if len(codes) and codes.min() < 0:
         raise InputError(f"the id in row {int(codes.argmin())} is missing; remove the row or give it an id")
     ids = np.asarray(distinct)
+    order: Integers
     if ids.dtype.kind in "iuf":
         order = np.argsort(ids)
-    else:
-        merged, text = pd.factorize(as_text(ids := np.asarray(distinct, dtype=object)))
-        ids = ids[np.unique(merged, return_index=True)[1]]
+    else:  # Ids with the same text are one, and the first of them stands for all.
+        ids = np.asarray(distinct, dtype=object)
+        merged, text = pd.factorize(as_text(ids))
+        _, firsts = np.unique(merged, return_index=True)
+        ids = ids[firsts]
         codes = merged[codes]
         order = text_order(text)
     rank = np.empty(len(order), dtype=np.int32)

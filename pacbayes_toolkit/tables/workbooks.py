@@ -5,11 +5,15 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import InputError, unknown_name
 from .delimited.fields import UNCOMPUTED
 from .formats import parsing
+
+if TYPE_CHECKING:
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet.worksheet import Worksheet
 
 # Programs that write formulas without calculating them store nothing or a 0, and leave this request.
 _AWAITS_CALCULATION = re.compile(rb'fullCalcOnLoad="(1|true)"')
@@ -35,18 +39,18 @@ def workbook_text(data: bytes, source: str, sheet: str | None) -> str:
     return _as_text(sheets[filled[0]]) if filled else ""
 
 
-def _rows(stored: Any, written: Any, calculated: bool) -> Iterator[list[str]]:
+def _rows(stored: "Worksheet", written: "Worksheet", calculated: bool) -> Iterator[list[str]]:
     """The fields of each row, up to the last that is filled."""
     for sheet in stored, written:
         sheet.reset_dimensions()  # Some programs state a size that is too small.
     for stored_row, written_row in zip(stored.rows, written.rows, strict=True):
-        fields = [_field(*cell, calculated) for cell in zip(stored_row, written_row, strict=True)]
+        fields = [_field(result, entry, calculated) for result, entry in zip(stored_row, written_row, strict=True)]
         while fields and not fields[-1]:
             fields.pop()
         yield fields
 
 
-def _field(stored: Any, written: Any, calculated: bool) -> str:
+def _field(stored: "ReadOnlyCell", written: "ReadOnlyCell", calculated: bool) -> str:
     value = stored.value
     has_result = value is not None or stored.data_type == "str"  # The result may be an empty string.
     if written.data_type == "f" and not (calculated and has_result):

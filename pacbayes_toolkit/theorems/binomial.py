@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._support.checks import Numbers
+from .._support.arrays import Numbers
 from ..evidence import ErrorCount
 from ..numerics import kl_inverse_upper
 from .budget import MANUAL, Budgeted, confidence
 
 
-class Binomial(Budgeted):
+class Binomial(Budgeted[ErrorCount]):
     """The error rate of one hypothesis, by the exact binomial tail."""
 
     name = "binomial"

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from .._support.checks import Numbers
-from ..bound import Bound
+from .._support.arrays import Numbers
+from ..bound import Accepted, Bound
 from ..numerics import log_kl_moment
 
 AISTATS = "Seldin and Tishby, PAC-Bayesian Generalization Bound for Density Estimation (AISTATS 2009)"
@@ -13,10 +12,10 @@ SLIDES = "Seldin, slides on the PAC-Bayesian analysis of co-clustering and graph
 MANUAL = "proved in the manual, docs/theorems.md"
 
 
-class Budgeted(Bound):
+class Budgeted(Bound[Accepted]):
     """A bound that depends on its `terms` through their sum alone."""
 
-    def epsilon(self, evidence: Any, delta: float) -> Numbers:
+    def epsilon(self, evidence: Accepted, delta: float) -> Numbers:
         """ε: the nats for each observation."""
         return sum(self.terms(evidence, delta).values()) / evidence.n
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .._support.checks import Array
+from .._support.arrays import Floats
 from ..evidence.unseen_ids import naming_cost
 from ..numerics import log_kl_moment
 
 
 def assignment_terms(
-    assignments: Sequence[Array], information: Sequence[float], unseen: Sequence[Array | None], printed: bool
+    assignments: Sequence[Floats], information: Sequence[float], unseen: Sequence[Floats | None], printed: bool
 ) -> Mapping[str, float]:
     """For each axis: nI, and what the prior charges beyond it."""
     terms: dict[str, float] = {}

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Numbers
 from ..bound import Bound
 from ..errors import InputError
 from ..evidence import Frequencies
@@ -42,7 +42,7 @@ def phi(s: Numbers) -> Numbers:
     return psi(s) + np.log1p(s)
 
 
-class Density(Budgeted):
+class Density(Budgeted[Frequencies]):
     """KL(p̂_Q‖p_Q), for any posterior over maps to the symbols."""
 
     name = "density"
@@ -119,7 +119,7 @@ def _best_tilted_terms(symbols: int, n: int, delta: float) -> Mapping[str, float
     return terms(min(float(inside), 1.0, key=total))
 
 
-class SmoothedEstimator(Bound):
+class SmoothedEstimator(Bound[Frequencies]):
     """The log loss of q = (p̂ + s/K)/(1 + s), on the event of `_density`."""
 
     accepts = Frequencies
@@ -134,7 +134,7 @@ class SmoothedEstimator(Bound):
     def _mass(self, evidence: Frequencies, delta: float) -> Numbers:
         return smoothing_mass(self._density.epsilon(evidence, delta))
 
-    def estimator(self, evidence: Frequencies, delta: float) -> Array:
+    def estimator(self, evidence: Frequencies, delta: float) -> Floats:
         s = np.asarray(self._mass(evidence, delta))[..., None]
         return np.asarray((evidence.frequencies + s / evidence.symbols) / (1 + s))
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Numbers
 from ..bound import Bound
 from ..evidence import GridCounts
 from ..evidence.provenance import RANDOM_SAMPLE
@@ -20,7 +20,7 @@ from .complexity import assignment_terms, refuse_spare_clusters
 from .density import log_moment
 
 
-class GridBound(Bound):
+class GridBound(Bound[GridCounts]):
     """A bound that holds on the d + 1 events."""
 
     accepts = GridCounts
@@ -45,7 +45,7 @@ class GridBound(Bound):
     def _epsilon(self, evidence: GridCounts, delta: float) -> float:
         return math.fsum(self._cell_terms(evidence, delta).values()) / evidence.n
 
-    def _marginal_epsilons(self, evidence: GridCounts, delta: float) -> Array:
+    def _marginal_epsilons(self, evidence: GridCounts, delta: float) -> Floats:
         nats = np.reshape(list(self._marginal_terms(evidence, delta).values()), (len(evidence.ids), -1))
         return np.asarray(nats.sum(axis=1) / evidence.n)
 
@@ -116,4 +116,4 @@ class GridJoint(GridBound):
     source = MANUAL
 
     def upper(self, evidence: GridCounts, delta: float) -> Numbers:
-        return self._epsilon(evidence, delta) + self._marginal_epsilons(evidence, delta).sum()
+        return self._epsilon(evidence, delta) + float(self._marginal_epsilons(evidence, delta).sum())

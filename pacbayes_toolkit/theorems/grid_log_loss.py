@@ -17,7 +17,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Numbers
 from ..bound import Bound
 from ..evidence import FactorDensity, GridCounts, MixtureCounts
 from ..evidence.factor_density import smoothed
@@ -36,9 +36,9 @@ _MOST_STEPS = 14
 class _Term:
     """One of the d + 1 summands: that of the cells if there is no `assignment`, else that of an axis."""
 
-    frequencies: Array
+    frequencies: Floats
     epsilon: float
-    assignment: Array | None = None
+    assignment: Floats | None = None
 
     @property
     def untuned(self) -> float:
@@ -124,7 +124,7 @@ class GridLogLoss(FactorBound):
         return math.fsum(term.at(gamma) for term, gamma in summands) + 1e-13
 
 
-class MixtureLogLoss(Bound):
+class MixtureLogLoss(Bound[MixtureCounts]):
     """The log loss of an equal mixture of factor forms: at most the mean of theirs, which hold on the same events."""
 
     name = "mixture-log-loss"
@@ -155,4 +155,4 @@ class GridLogLossPrinted(FactorBound):
         s_i = smoothing_mass(self._marginal_epsilons(evidence, delta))
         cells = -evidence.multi_information + s * math.log(math.prod(evidence.clusters)) + phi(s)
         entropies = np.array([entropy(marginal) for marginal in evidence.marginal_frequencies])
-        return cells + (entropies + 2 * s_i * np.log(evidence.ids) + phi(s_i) + psi(s_i)).sum()
+        return float(cells + (entropies + 2 * s_i * np.log(evidence.ids) + phi(s_i) + psi(s_i)).sum())

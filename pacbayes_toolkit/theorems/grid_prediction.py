@@ -6,16 +6,18 @@ clusters, so searching over grids, β and starts costs nothing more. A graph pay
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TypeVar
 
-from .._support.checks import Numbers
-from ..evidence import Evidence, GraphLoss, GridLoss, MixtureLoss
+from .._support.arrays import Numbers
+from ..evidence import GraphLoss, GridLoss, MixtureLoss
 from ..evidence.predictions import ClusteredLoss
 from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_upper
 from .budget import MANUAL, SLIDES, Budgeted, confidence, log_xi, mean_terms
 from .complexity import assignment_terms, refuse_spare_clusters
 from .kl import klinf
+
+Clustered = TypeVar("Clustered", bound=ClusteredLoss | MixtureLoss)
 
 
 def _assignment_terms(evidence: ClusteredLoss, printed: bool) -> Mapping[str, float]:
@@ -32,22 +34,30 @@ def _complexity(evidence: ClusteredLoss) -> Mapping[str, float]:
     return terms
 
 
-class GridPrediction(Budgeted):
+class PredictionBound(Budgeted[Clustered]):
+    """klinf, with terms that bound its KL."""
+
+    sampling = ANY_SAMPLING
+
+    def _kl_terms(self, evidence: Clustered) -> Mapping[str, float]:
+        raise NotImplementedError
+
+    def terms(self, evidence: Clustered, delta: float) -> Mapping[str, float]:
+        return {**self._kl_terms(evidence), "moment": log_xi(evidence.n), "confidence": confidence(delta)}
+
+    def upper(self, evidence: Clustered, delta: float) -> Numbers:
+        return klinf(evidence, self.epsilon(evidence, delta))
+
+
+class GridPrediction(PredictionBound[ClusteredLoss]):
     """The Gibbs loss of a grid predictor, on ids seen or not."""
 
     name = "grid-prediction"
-    accepts: type[Evidence] = GridLoss
-    sampling = ANY_SAMPLING
+    accepts: type[ClusteredLoss] = GridLoss
     source = f"{SLIDES}, tightened; {MANUAL}"
 
-    def _kl_terms(self, evidence: Any) -> Mapping[str, float]:
+    def _kl_terms(self, evidence: ClusteredLoss) -> Mapping[str, float]:
         return _complexity(evidence)
-
-    def terms(self, evidence: Any, delta: float) -> Mapping[str, float]:
-        return {**self._kl_terms(evidence), "moment": log_xi(evidence.n), "confidence": confidence(delta)}
-
-    def upper(self, evidence: Any, delta: float) -> Numbers:
-        return klinf(evidence, self.epsilon(evidence, delta))
 
 
 class GraphPrediction(GridPrediction):
@@ -57,7 +67,7 @@ class GraphPrediction(GridPrediction):
     accepts = GraphLoss
 
 
-class MixturePrediction(GridPrediction):
+class MixturePrediction(PredictionBound[MixtureLoss]):
     """The Gibbs loss of an equal mixture of grid or graph predictors, which pays their mean complexity."""
 
     name = "mixture-prediction"
@@ -68,11 +78,11 @@ class MixturePrediction(GridPrediction):
         return mean_terms([_complexity(member) for member in evidence.members])
 
 
-class GridPredictionPrinted(Budgeted):
+class GridPredictionPrinted(Budgeted[ClusteredLoss]):
     """grid-prediction as on the slides: up(L̂, (Σ[nIᵢ + mᵢ ln nᵢ] + M ln G + ½ ln 4N + ln 1/δ)/N)."""
 
     name = "grid-prediction-printed"
-    accepts: type[Evidence] = GridLoss
+    accepts: type[ClusteredLoss] = GridLoss
     sampling = ANY_SAMPLING
     source = SLIDES
 

@@ -7,21 +7,23 @@ For a loss in [0, 1] and a prior fixed before the sample, with probability 1 −
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from .._support.checks import Numbers
-from ..evidence import Evidence, LossDistribution, MeanLoss, Sampling
+from .._support.arrays import Numbers
+from ..evidence import LossDistribution, MeanLoss, MixtureLoss, Sampling
+from ..evidence.predictions import ClusteredLoss
 from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_lower, kl_inverse_upper, worst_case_mean
 from .budget import AISTATS, MANUAL, Budgeted, kl_terms
 
+Mean = TypeVar("Mean", bound=MeanLoss)
 
-class KlBudget(Budgeted):
+
+class KlBudget(Budgeted[Mean]):
     """A bound that spends the theorem's ε."""
 
-    accepts: type[Evidence] = MeanLoss
     vectorised = True
     sampling = ANY_SAMPLING
     source = MANUAL
@@ -30,10 +32,11 @@ class KlBudget(Budgeted):
         return kl_terms(evidence.kl, evidence.n, delta)
 
 
-class Kl(KlBudget):
+class Kl(KlBudget[MeanLoss]):
     """The Gibbs loss, from both sides, by inverting kl."""
 
     name = "kl"
+    accepts = MeanLoss
     implied_by = "klinf"
     source = f"{AISTATS}, Theorem 1, with the exact constant"
 
@@ -75,7 +78,7 @@ def _log_mixture_regret(n: int) -> float:
     return math.log(math.pi) / 2 + math.lgamma(n + 1) - math.lgamma(n + 0.5) + 1e-12
 
 
-class KlInf(KlBudget):
+class KlInf(KlBudget[LossDistribution]):
     """The Gibbs loss from the whole distribution of the losses; never worse than kl."""
 
     name = "klinf"
@@ -85,28 +88,30 @@ class KlInf(KlBudget):
         return klinf(evidence, self.epsilon(evidence, delta))
 
 
-def klinf(evidence: Any, epsilon: Numbers) -> Numbers:
+def klinf(evidence: LossDistribution | ClusteredLoss | MixtureLoss, epsilon: Numbers) -> Numbers:
     """U(distribution of the losses, loss, ε). It is at most the kl inverse, which the minimum keeps so in floats."""
     worst = worst_case_mean(evidence.weights, evidence.values, epsilon, ceiling=1.0)
     return np.minimum(worst, kl_inverse_upper(evidence.empirical, epsilon))
 
 
-class McAllester(KlBudget):
+class McAllester(KlBudget[MeanLoss]):
     """L̂ + √(ε/2): kl relaxed by Pinsker's inequality."""
 
     name = "mcallester"
+    accepts = MeanLoss
     implied_by = "kl"
 
     def upper(self, evidence: MeanLoss, delta: float) -> Numbers:
         return evidence.empirical + np.sqrt(self.epsilon(evidence, delta) / 2)
 
 
-class Quadratic(KlBudget):
+class Quadratic(KlBudget[MeanLoss]):
     """(√(L̂ + ε/2) + √(ε/2))²: PAC-Bayes-λ at its best λ."""
 
     name = "quadratic"
+    accepts = MeanLoss
     implied_by = "kl"
 
     def upper(self, evidence: MeanLoss, delta: float) -> Numbers:
         half = self.epsilon(evidence, delta) / 2
-        return (np.sqrt(evidence.empirical + half) + np.sqrt(half)) ** 2
+        return np.asarray((np.sqrt(evidence.empirical + half) + np.sqrt(half)) ** 2)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._support import checks
-from .._support.checks import Numbers
+from .._support.arrays import Numbers
 from ..evidence import SampledLoss
 from ..evidence.provenance import ANY_SAMPLING
 from ..numerics import kl_inverse_upper
@@ -16,7 +16,7 @@ from .budget import MANUAL, Budgeted, confidence, kl_terms
 
 
 @dataclass(frozen=True)
-class SampledPosterior(Budgeted):
+class SampledPosterior(Budgeted[SampledLoss]):
     """kl after the Monte Carlo correction, which gets a `share` of δ. `printed` uses 2√n for ξ(n)."""
 
     share: float = 0.2

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._support import checks
-from .._support.checks import Numbers
+from .._support.arrays import Numbers
 from ..bound import Bound
 from ..errors import InputError
 from ..evidence import VoteLosses
@@ -19,7 +19,7 @@ from .budget import MANUAL, kl_terms
 
 
 @dataclass(frozen=True)
-class VoteBound(Bound):
+class VoteBound(Bound[VoteLosses]):
     """The two kl budgets. `printed` uses 2√n for ξ(n)."""
 
     printed: bool = False

@@ -1,1 +1,1 @@
-"""Short ways to a certificate for a model that is not one of ours."""
+"""The ways from a model of the user's own to a certificate."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._support import checks
 from .._support.figures import figure
@@ -13,6 +13,9 @@ from ..certification import certificate_of, check_single, shared_sampling
 from ..errors import InputError, describe_exception, unknown_name
 from ..evidence import Evidence
 from ..registry import default_registry
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +34,7 @@ class Comparison:
         each = [certificate.to_dict() for certificate in self.certificates.values()]
         return {"best": self.best.to_dict(), "certificates": each, "skipped": dict(self.skipped)}
 
-    def plot(self) -> Any:
+    def plot(self) -> "Figure":
         """A Matplotlib figure of the bounds on the quantity of `best`."""
         best = self.best
         rivals = {name: each.upper for name, each in self.certificates.items() if each.quantity == best.quantity}

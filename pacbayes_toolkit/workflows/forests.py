@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.ensemble import BaggingClassifier
 from sklearn.utils.validation import validate_data
 
 from .._support import checks
-from .._support.checks import Array
+from .._support.arrays import Floats, Integers, Items, Mask
+from .._support.rows import Rows
 from ..bound import Bound
 from ..certificate import Certificate
 from ..certification import certify
@@ -28,11 +29,11 @@ from . import voters
 class CertifiedVote:
     """A weight for each voter of `forest`, which is a copy of the user's, and the certificate of their vote."""
 
-    weights: Array
+    weights: Floats
     certificate: Certificate
-    forest: Any = field(repr=False)
+    forest: voters.Forest = field(repr=False)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Rows) -> Items:
         """The certified vote. The forest's own `predict` averages probabilities, which is another predictor."""
         votes = _votes(self.forest, _checked_features(self.forest, X))
         support = np.array([self.weights @ (votes == label) for label in range(len(self.forest.classes_))])
@@ -43,7 +44,13 @@ class CertifiedVote:
 
 
 def certify_forest(
-    forest: Any, X: Any, y: Any, *, optimise: bool = True, delta: float = 0.05, bound: str | Bound = "vote-tandem"
+    forest: voters.Forest,
+    X: Rows,
+    y: ArrayLike,
+    *,
+    optimise: bool = True,
+    delta: float = 0.05,
+    bound: str | Bound = "vote-tandem",
 ) -> CertifiedVote:
     """Certify a fitted scikit-learn random forest or bagging classifier on the very `X` and `y` it was fitted to.
 
@@ -84,7 +91,7 @@ def certify_forest(
     return CertifiedVote(weights=weights, certificate=certify(evidence, bound, delta), forest=forest)
 
 
-def _checked_features(forest: Any, X: Any) -> Any:
+def _checked_features(forest: voters.Forest, X: Rows) -> Rows:
     try:
         dtype = None if isinstance(forest, BaggingClassifier) else np.float32
         return validate_data(forest, X, reset=False, accept_sparse="csr", dtype=dtype, ensure_all_finite=False)
@@ -92,21 +99,21 @@ def _checked_features(forest: Any, X: Any) -> Any:
         raise InputError(f"X does not fit the forest: {' '.join(str(error).split()):.200}") from None
 
 
-def _label_positions(forest: Any, y: Any) -> Array:
+def _label_positions(forest: voters.Forest, y: ArrayLike) -> Integers:
     matches = np.asarray(y).reshape(-1, 1) == forest.classes_
     if not matches.any(axis=1).all():
         raise InputError("y has a label that the forest does not know; give the labels that it was fitted to")
     return np.asarray(matches.argmax(axis=1))
 
 
-def _votes(forest: Any, X: Any) -> Array:
+def _votes(forest: voters.Forest, X: Rows) -> Integers:
     """The position among the classes that each voter (rows) gives each example."""
     return np.array(
         [each.predict(voters.features_of(forest, at, X)).astype(np.int32) for at, each in enumerate(forest.estimators_)]
     )
 
 
-def _overlaps(marks: Array) -> Array:
+def _overlaps(marks: Mask) -> Floats:
     """For each pair of rows, the number of columns that both mark."""
     total = np.zeros((len(marks), len(marks)))
     for block in blocks(marks.shape[1], len(marks)):
@@ -115,15 +122,16 @@ def _overlaps(marks: Array) -> Array:
     return total
 
 
-def _tandem_weights(tandem: Array, n: int, delta: float) -> Array:
+def _tandem_weights(tandem: Floats, n: int, delta: float) -> Floats:
     """Descend from equal weights on the tandem bound itself, with the kl inverse differentiated implicitly."""
-    fixed = sum(kl_terms(0.0, n, delta).values())
+    fixed = float(sum(kl_terms(0.0, n, delta).values()))
 
-    def bound_and_gradient(scores: Array) -> tuple[float, Array]:
+    def bound_and_gradient(scores: Floats) -> tuple[float, Floats]:
         log_ratio = log_softmax(scores) + math.log(len(scores))
         weights = np.exp(log_ratio) / len(scores)
         q = min(max(float(weights @ tandem @ weights), 1e-12), 1 - 1e-9)
-        p = min(kl_inverse_upper(q, (2 * max(float(weights @ log_ratio), 0.0) + fixed) / n), 1 - 1e-12)
+        kl = max(float(weights @ log_ratio), 0.0)
+        p = min(kl_inverse_upper(q, (2 * kl + fixed) / n), 1 - 1e-12)
         by_epsilon = p * (1 - p) / (p - q)
         by_weights = 2 * by_epsilon * (math.log(p * (1 - q) / (q * (1 - p))) * tandem @ weights + log_ratio / n)
         return n * p, n * weights * (by_weights - weights @ by_weights)

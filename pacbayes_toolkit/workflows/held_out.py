@@ -1,9 +1,10 @@
 """A fixed model, judged on data that it has not seen."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats
 from ..bound import Bound
 from ..certificate import Certificate
 from ..certification import certify
@@ -12,7 +13,7 @@ from ..evidence import ErrorCount, LossDistribution, Predictor, Provenance
 
 
 def certify_losses(
-    losses: Numbers,
+    losses: ArrayLike,
     *,
     loss_range: tuple[float, float] = (0.0, 1.0),
     candidates: int = 1,
@@ -30,7 +31,7 @@ def certify_losses(
     return certify(_evidence(losses, loss_range, candidates), bound, delta)
 
 
-def _evidence(losses: Numbers, loss_range: tuple[float, float], candidates: int) -> LossDistribution:
+def _evidence(losses: ArrayLike, loss_range: tuple[float, float], candidates: int) -> LossDistribution:
     values = checked_losses("losses", losses, loss_range)
     if values.ndim != 1 or not len(values):
         raise InputError(f"give one loss for each example, not an array of shape {values.shape}")
@@ -53,7 +54,7 @@ def _evidence(losses: Numbers, loss_range: tuple[float, float], candidates: int)
     )
 
 
-def checked_losses(name: str, losses: Numbers, loss_range: tuple[float, float]) -> Array:
+def checked_losses(name: str, losses: ArrayLike, loss_range: tuple[float, float]) -> Floats:
     """`losses`, which must lie in `loss_range`."""
     remedy = "declare the range that the loss can take, or clip the loss"
     return checks.numbers(name, losses, *checks.interval("loss_range", loss_range), remedy=remedy)

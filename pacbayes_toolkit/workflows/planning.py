@@ -1,6 +1,9 @@
 """How many examples a certificate needs."""
 
 import math
+from bisect import bisect_left
+
+import numpy as np
 
 from .._support import checks
 from .._support.limits import MAX_COUNT
@@ -42,20 +45,16 @@ def sample_size(
             evidence: MeanLoss = ErrorCount(errors=math.ceil(share * n - 1e-9), n=n, kl=kl)
         else:
             evidence = LossDistribution(
-                values=(low, high), weights=(1 - share, share), n=n, kl=kl, loss_range=(low, high)
+                values=np.array([low, high]), weights=np.array([1 - share, share]), n=n, kl=kl, loss_range=(low, high)
             )
         return certify(evidence, theorem, delta).upper <= target
 
-    too_few = 0
     enough = 1
     while not suffices(enough):
-        too_few = enough
-        enough = 2 * enough
+        enough *= 2
         if enough > MAX_COUNT:
             raise InputError(
                 f"{theorem.name} cannot certify {target} with any n up to {MAX_COUNT:.0e}; raise the target"
             )
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if suffices(middle) else (middle, enough)
-    return enough
+    too_few = enough // 2
+    return bisect_left(range(enough), True, lo=too_few + 1, key=suffices)

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats
 from ..bound import Bound
 from ..certificate import Certificate
 from ..certification import certify
@@ -28,7 +28,7 @@ _POSITIONS = np.linspace(-18, 12, 31)
 class CertifiedPosterior:
     """A weight for each hypothesis, and the certificate of drawing one by these weights for each prediction."""
 
-    posterior: Array
+    posterior: Floats
     certificate: Certificate
 
     def __str__(self) -> str:
@@ -36,8 +36,8 @@ class CertifiedPosterior:
 
 
 def certify_posterior(
-    losses: Numbers,
-    prior: Numbers | LearntPrior = None,
+    losses: ArrayLike,
+    prior: ArrayLike | LearntPrior | None = None,
     *,
     loss_range: tuple[float, float] = (0.0, 1.0),
     delta: float = 0.05,
@@ -71,7 +71,7 @@ def certify_posterior(
     about_the_prior = (learnt._assumption(),) if learnt else ()
     provenance = Provenance(assumptions=("The hypotheses were fixed without these examples.", *about_the_prior))
 
-    def certified(scores: Array) -> CertifiedPosterior:
+    def certified(scores: Floats) -> CertifiedPosterior:
         posterior = softmax(log_prior + counts @ scores)
         kl = float(divergence(posterior, prior)) * (1 + 1e-12) + 1e-12
         weights = posterior @ counts / n
@@ -88,7 +88,7 @@ def certify_posterior(
     return min(map(_best_of, families), key=lambda each: each.certificate.upper)
 
 
-def _histograms(matrix: Array, low: float, high: float) -> tuple[Array, Any]:
+def _histograms(matrix: Floats, low: float, high: float) -> tuple[Floats, sparse.csr_array]:
     """Loss values, and each hypothesis's count of them.
 
     Where there are many, each loss is spread over two knots with the same mean, which can only raise a bound.
@@ -102,9 +102,9 @@ def _histograms(matrix: Array, low: float, high: float) -> tuple[Array, Any]:
     gap = values[above] - values[below]
     share = np.divide(matrix.ravel() - values[below], gap, out=np.zeros(matrix.size), where=gap > 0)
     shape = matrix.shape[1], len(values)
-    return values, sparse.csr_array((1 - share, (columns, below)), shape) + sparse.csr_array(
-        (share, (columns, above)), shape
-    )
+    on_lower_knots = sparse.csr_array((1 - share, (columns, below)), shape)
+    on_upper_knots = sparse.csr_array((share, (columns, above)), shape)
+    return values, on_lower_knots + on_upper_knots
 
 
 def _best_of(family: Callable[[float], CertifiedPosterior]) -> CertifiedPosterior:

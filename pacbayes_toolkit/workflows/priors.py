@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._support import checks
-from .._support.checks import Array
-from .._support.rows import common_length, take_rows
+from .._support.arrays import Integers
+from .._support.rows import Rows, common_length, take_rows
 from ..errors import InputError
 
 
@@ -17,8 +17,8 @@ class LearntPrior:
     """The `prior`, and the `data` that it did not see: the `rows` of each original array, out of `total`."""
 
     prior: Any
-    data: tuple[Any, ...] = field(repr=False)
-    rows: Array = field(repr=False)
+    data: tuple[Rows, ...] = field(repr=False)
+    rows: Integers = field(repr=False)
     total: int
 
     @property
@@ -33,7 +33,7 @@ class LearntPrior:
         )
 
 
-def learn_prior(learn: Callable[..., Any], *arrays: Any, share: float = 0.5, seed: int = 0) -> LearntPrior:
+def learn_prior(learn: Callable[..., object], *arrays: Rows, share: float = 0.5, seed: int = 0) -> LearntPrior:
     """Call `learn` on a random `share` of the rows of `arrays`, and keep the rest for the certificate.
 
     Pass the result to `certify_posterior` or `certify_stochastic`, which then take n and the empirical loss from the

@@ -1,15 +1,15 @@
 """A stochastic model, such as a Bayesian network, whose Gibbs loss can only be sampled."""
 
 import zlib
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.checks import Array, Numbers
+from .._support.arrays import Floats, Integers
 from .._support.progress import tracked
-from .._support.rows import common_length
+from .._support.rows import Rows, common_length
 from ..certificate import Certificate
 from ..certification import certify
 from ..errors import InputError
@@ -22,8 +22,8 @@ _FEWEST_CYCLES = 4  # Losses that take few values may repeat two or three times 
 
 
 def certify_stochastic(
-    draw_loss: Callable[..., Numbers],
-    data: tuple[Any, ...] | LearntPrior | None = None,
+    draw_loss: Callable[..., ArrayLike],
+    data: tuple[Rows, ...] | LearntPrior | None = None,
     *,
     kl: float,
     n: int | None = None,
@@ -71,7 +71,7 @@ def certify_stochastic(
     return certified(min(max(total / draws, low), high), () if fresh_draws else _doubts_about(checksums))
 
 
-def _doubts_about(checksums: Array) -> tuple[Condition, ...]:
+def _doubts_about(checksums: Integers) -> tuple[Condition, ...]:
     """The condition that draws with these checksums need, if they repeat."""
     period = _period(checksums)
     if period == 1:
@@ -84,14 +84,14 @@ def _doubts_about(checksums: Array) -> tuple[Condition, ...]:
     return (Condition(f"{fault}, so draw_loss may not be drawing from the posterior", remedy, "fresh_draws"),)
 
 
-def _period(sequence: Array) -> int | None:
+def _period(sequence: Integers) -> int | None:
     """The length of the cycle that the whole sequence goes round at least twice, if there is one."""
     first_half = sequence[: (len(sequence) + 1) // 2]
     shift = sequence.tobytes().find(first_half.tobytes(), sequence.itemsize) // sequence.itemsize
     return shift if shift > 0 and np.array_equal(sequence[shift:], sequence[:-shift]) else None
 
 
-def gaussian_kl(mean: Numbers, std: Numbers, prior_mean: Numbers, prior_std: Numbers) -> float:
+def gaussian_kl(mean: ArrayLike, std: ArrayLike, prior_mean: ArrayLike, prior_std: ArrayLike) -> float:
     """KL(N(mean, std²)‖N(prior_mean, prior_std²)) for independent coordinates, in nats. The arguments broadcast.
 
     >>> round(pb.gaussian_kl([1, 0], 1, 0, 1), 6)
@@ -107,7 +107,7 @@ def gaussian_kl(mean: Numbers, std: Numbers, prior_mean: Numbers, prior_std: Num
         return float((np.expm1(log_ratio) - log_ratio + ((mean - prior_mean) / prior_std) ** 2).sum() / 2)
 
 
-def categorical_kl(posterior: Numbers, prior: Numbers) -> float:
+def categorical_kl(posterior: ArrayLike, prior: ArrayLike) -> float:
     """KL(posterior‖prior) in nats. Each row is an independent choice, and their divergences add up.
 
     >>> round(pb.categorical_kl([1, 0], [0.5, 0.5]), 6)
@@ -121,7 +121,7 @@ def categorical_kl(posterior: Numbers, prior: Numbers) -> float:
     return float(np.sum(divergence(*_broadcast(*rows))))
 
 
-def _broadcast(*arrays: Numbers) -> Any:
+def _broadcast(*arrays: Floats) -> Sequence[Floats]:
     shapes = [array.shape for array in arrays]
     try:
         together = np.broadcast_arrays(*arrays)

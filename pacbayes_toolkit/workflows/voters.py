@@ -6,18 +6,21 @@ remember its sample, and any other voter is fitted again.
 """
 
 import copy
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
-from .._support.checks import Array
+from .._support.arrays import Integers
+from .._support.rows import Rows
 from ..errors import InputError, describe_exception
 from ..evidence import Condition
+
+Forest: TypeAlias = RandomForestClassifier | ExtraTreesClassifier | BaggingClassifier
 
 _NOT_AS_FITTED = (
     "X and y are not the rows that the forest was fitted to, in their order, or its voters saw more than their own "
@@ -35,9 +38,9 @@ _PREFITTED = Condition(
 )
 
 
-def check_forest(forest: Any) -> None:
+def check_forest(forest: Forest) -> None:
     """Raise `InputError` if the forest's settings already show that out-of-bag rows cannot judge it."""
-    if not isinstance(forest, RandomForestClassifier | ExtraTreesClassifier | BaggingClassifier):
+    if not isinstance(forest, Forest):
         raise InputError(
             f"expected a random forest or a bagging classifier, not {type(forest).__name__}; see certify_losses"
         )
@@ -57,7 +60,9 @@ def check_forest(forest: Any) -> None:
         )
 
 
-def confirmed(forest: Any, X: Any, labels: Array, samples: list[Array]) -> tuple[Any, tuple[Condition, ...]]:
+def confirmed(
+    forest: Forest, X: Rows, labels: Integers, samples: list[Integers]
+) -> tuple[Forest, tuple[Condition, ...]]:
     """A copy of the forest whose voters are known to have seen just their `samples`, and any doubts that remain."""
     own = copy.deepcopy(forest)  # The user may fit theirs again.
     conditions = []
@@ -77,17 +82,17 @@ def confirmed(forest: Any, X: Any, labels: Array, samples: list[Array]) -> tuple
     return own, tuple(conditions)
 
 
-def features_of(forest: Any, voter: int, X: Any) -> Any:
+def features_of(forest: Forest, voter: int, X: Rows) -> Rows:
     """The columns that the voter at this position reads."""
     return X[:, forest.estimators_features_[voter]] if isinstance(forest, BaggingClassifier) else X
 
 
-def _is_plain_tree(voter: Any) -> bool:
+def _is_plain_tree(voter: BaseEstimator) -> bool:
     """Whether it is known to ignore rows of weight 0."""
     return type(voter) in (DecisionTreeClassifier, ExtraTreeClassifier) and voter.class_weight is None
 
 
-def _leaves_remember(voter: Any, features: Any, labels: Array) -> bool:
+def _leaves_remember(voter: BaseEstimator, features: Rows, labels: Integers) -> bool:
     """Whether each leaf holds as many rows of each class as these send there."""
     tree = voter.tree_
     classes = voter.classes_.astype(int)
@@ -99,7 +104,7 @@ def _leaves_remember(voter: Any, features: Any, labels: Array) -> bool:
     return np.allclose(found[leaves], remembered[leaves], rtol=1e-9)
 
 
-def _refitted(voter: Any, features: Any, labels: Array, sample: Array) -> Any:
+def _refitted(voter: BaseEstimator, features: Rows, labels: Integers, sample: Integers) -> BaseEstimator:
     """The voter, fitted anew as its forest should have fitted it."""
     try:
         if _is_plain_tree(voter):
@@ -110,5 +115,5 @@ def _refitted(voter: Any, features: Any, labels: Array, sample: Array) -> Any:
         raise InputError(f"a voter could not be fitted again ({cause:.150}); {_NOT_AS_FITTED}") from None
 
 
-def _agree(first: Any, second: Any, features: Any) -> bool:
+def _agree(first: BaseEstimator, second: BaseEstimator, features: Rows) -> bool:
     return np.array_equal(first.predict(features), second.predict(features))

@@ -12,7 +12,7 @@ import pacbayes_toolkit as pb
 LEVELS = 101
 
 
-class Hoeffding(pb.Bound):
+class Hoeffding(pb.Bound[pb.MeanLoss]):
     """L̂ + λ/8 + (KL + ln 1/δ)/(λn), at λ = 4/√n.
 
     By Hoeffding's lemma, E exp(λn(L − L̂) − λ²n/8) ≤ 1 for each hypothesis. Markov's inequality and the change of
@@ -24,7 +24,7 @@ class Hoeffding(pb.Bound):
     source = "proved in its docstring"
 
     def terms(self, evidence: pb.MeanLoss, delta: float) -> Mapping[str, float]:
-        return {"kl": evidence.kl, "confidence": -math.log(delta)}
+        return {"kl": float(evidence.kl), "confidence": -math.log(delta)}
 
     def upper(self, evidence: pb.MeanLoss, delta: float) -> float:
         rate = 4 / math.sqrt(evidence.n)

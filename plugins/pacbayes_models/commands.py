@@ -1,219 +1,238 @@
-"""The three estimators as the command sees them."""
+"""The three estimators as the command sees them. Listing them loads neither scikit-learn nor pandas."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pacbayes_models
 import pacbayes_toolkit as pb
 
+from .flags import OF_COOCCURRENCES, OF_GRAPHS, OF_RATINGS
+
 if TYPE_CHECKING:
-    from pacbayes_toolkit import Table
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
 
-_SHARED = ("clusters", "beta", "members", "select", "holdout", "cluster_labels", "max_iter", "tol")
-_RUNNING = ("seed", "jobs", "scheduler", "progress")
+    from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
+
+    from .predictors.base import Predictor
+    from .predictors.fit import Fit
+
+Estimator = TypeVar("Estimator", bound="RatingCoclustering | DensityCoclustering | GraphClustering")
+
+_WITHOUT_A_FLAG_OF_THEIR_OWN = ("tol", "seed", "jobs", "scheduler", "progress")
 _PARAMETER_OF = {"clusters": "n_clusters", "seed": "random_state", "jobs": "n_jobs", "progress": "verbose"}
-_LOSS_NAMES = ("absolute", "squared", "zero-one")
+_LOSSES_ON_A_SCALE = ("absolute", "squared")
+_LOSS_NAMES = (*_LOSSES_ON_A_SCALE, "zero-one")
 
 
-class Coclusterer(pb.Model):
+def _options_beside(own: Sequence[pb.Flag]) -> tuple[str, ...]:
+    return *(flag.name for flag in own), *_WITHOUT_A_FLAG_OF_THEIR_OWN
+
+
+def _fit_of(fitted: Estimator) -> "Fit[Predictor]":
+    from .estimators.base import fit_of
+
+    return fit_of(fitted)
+
+
+class Coclusterer(pb.Model[Estimator]):
     """What the three have in common."""
 
     _class_name: str
 
     @property
-    def estimator(self) -> Any:  # type: ignore[override]
-        return getattr(pacbayes_models, self._class_name)
+    def estimator(self) -> type[Estimator]:  # type: ignore[override]
+        estimator: type[Estimator] = getattr(pacbayes_models, self._class_name)
+        return estimator
 
-    def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    def reading(self, fitted: Estimator | None, options: Mapping[str, Any]) -> Mapping[str, object]:
         if fitted is None:
-            per_axis = options.get("cluster_labels") or options.get("clusters")
-            return {"values": "numbers"} | (
-                {"axes": len(per_axis)} if isinstance(per_axis, tuple) and per_axis[1:] else {}
-            )
-        values = "numbers" if fitted._categories is None or fitted._categories.dtype.kind == "f" else "labels"
-        return {"axes": len(fitted._ids), "like": (*fitted._columns, fitted._value_column or ""), "values": values}
-
-    def fit(self, table: "Table", cluster_labels: Sequence[str] = (), **options: Any) -> Any:
-        estimator = self.estimator(**{_PARAMETER_OF.get(name, name): value for name, value in options.items()})
-        return estimator.fit(table, cluster_labels=self._labels([_cluster_labels(file) for file in cluster_labels]))
-
-    def _labels(self, of_files: list[list[Any]]) -> Any:
-        return [labels for axes in of_files for labels in axes] or None
-
-    def certificate(self, fitted: Any, delta: float) -> pb.Certificate | None:
-        return None if fitted.evidence_ is None else super().certificate(fitted, delta)
-
-    def describe(self, fitted: Any) -> Mapping[str, Any]:
-        held_out = fitted._held_out_evidence.n if fitted._held_out_evidence else 0
+            return self._reading_to_fit(options)
+        fit = _fit_of(fitted)
+        predicts_numbers = fit.predictor.cell_table().dtype.kind == "f"
         return {
-            "n": fitted.n_observations_ + held_out,
-            **({"held_out": held_out} if held_out else {}),
-            "clusters": np.atleast_1d(fitted.n_clusters_),
-            "beta": fitted.beta_,
-            "members": fitted.members,
-            "training_loss": fitted._predictor.training_loss(),
-            "baselines": fitted.baselines_,
-            "converged": fitted.converged_,
-            "notices": fitted.notices_,
-            "path": fitted._path,
+            "axes": len(fit.ids),
+            "like": (*fit.columns, fit.value_column or ""),
+            "values": "numbers" if predicts_numbers else "labels",
         }
 
-    def evaluate(self, fitted: Any, table: "Table") -> Mapping[str, Any]:
-        return dict(fitted.evaluate(table))
+    def _reading_to_fit(self, options: Mapping[str, Any]) -> dict[str, object]:
+        """Several cluster counts, or several files of labels, say how many axes there are."""
+        for_each_axis = options.get("cluster_labels") or options.get("clusters")
+        if isinstance(for_each_axis, tuple) and len(for_each_axis) > 1:
+            return {"values": "numbers", "axes": len(for_each_axis)}
+        return {"values": "numbers"}
 
-    def predict(self, fitted: Any, table: "Table", rule: str | None) -> Mapping[str, Any]:
-        unseen = fitted._predictor.unseen(fitted._codes(table))
-        numbers = fitted._predictor.best_rule != "density"
-        if rule == "distribution" and numbers:
-            levels, probabilities = fitted._distribution(table)
-            columns = {
-                f"p({level:g})" if isinstance(level, float) else f"p({level})": column
-                for level, column in zip(levels, probabilities.T, strict=True)
-            }
+    def fit(self, table: "pb.Table", cluster_labels: Sequence[str] = (), **options: Any) -> Estimator:
+        from .side_files import cluster_labels_in
+
+        estimator = self.estimator(**{_PARAMETER_OF.get(name, name): value for name, value in options.items()})
+        of_axes = [labels for file in cluster_labels for labels in cluster_labels_in(file)]
+        self._fit_to(estimator, table, of_axes)
+        return estimator
+
+    def _fit_to(self, estimator: Estimator, table: "pb.Table", labels: Sequence[Collection[object]]) -> None:
+        estimator.fit(table, cluster_labels=labels or None)
+
+    def certificate(self, fitted: Estimator, delta: float) -> pb.Certificate | None:
+        return None if fitted.evidence_ is None else fitted.certificate(delta)
+
+    def describe(self, fitted: Estimator) -> Mapping[str, object]:
+        fit = _fit_of(fitted)
+        return {
+            "n": fit.n + fit.held_out,
+            **({"held_out": fit.held_out} if fit.held_out else {}),
+            "clusters": fit.clusters,
+            "beta": fit.beta,
+            "members": fitted.members,
+            "training_loss": fit.predictor.training_loss(),
+            "baselines": fit.baselines,
+            "converged": fit.converged,
+            "notices": fit.notices,
+            "path": fit.path,
+        }
+
+    def evaluate(self, fitted: Estimator, table: "pb.Table") -> Mapping[str, object]:
+        return fitted.evaluate(table)
+
+    def predict(self, fitted: Estimator, table: "pb.Table", rule: str | None) -> Mapping[str, Collection[object]]:
+        fit = _fit_of(fitted)
+        codes = fit.codes(table)
+        if rule == "distribution":
+            levels, probabilities = fit.predictor.distribution(codes)
+            columns = dict(zip(map(_heading_of_level, levels), probabilities.T, strict=True))
             rule = "gibbs"
         else:
-            columns = {"prediction" if numbers else "log_probability": fitted._predict(table, rule)}
-            rule = rule or fitted.rule_
-        covered = fitted._within_scope(table) & (rule in fitted.covered_rules_)
-        return columns | {"rule": [rule] * len(table), "covered": covered.tolist(), "unseen": unseen}
+            columns = {fit.predictor.prediction_name: fit.predict(table, rule)}
+            rule = rule or fit.default_rule
+        covered = fit.within_scope(table) & (rule in fit.covered_rules)
+        return {**columns, "rule": [rule] * len(table), "covered": covered, "unseen": fit.predictor.unseen(codes)}
 
-    def clusters(self, fitted: Any) -> Any:
+    def clusters(self, fitted: Estimator) -> "DataFrame":
         return fitted.clusters()
 
-    def figures(self, fitted: Any, table: "Table") -> Mapping[str, Any]:
-        matrix = {"matrix": fitted.plot_matrix(table)} if len(table.ids) > 1 else {}
-        return matrix | ({"path": fitted.plot_path()} if fitted._path else {})
+    def figures(self, fitted: Estimator, table: "pb.Table") -> Mapping[str, "Figure"]:
+        figures = {}
+        if len(table.ids) > 1:
+            figures["matrix"] = fitted.plot_matrix(table)
+        if _fit_of(fitted).path:
+            figures["path"] = fitted.plot_path()
+        return figures
 
-    def dump(self, fitted: Any) -> Mapping[str, Any]:
+    def dump(self, fitted: Estimator) -> Mapping[str, object]:
         from .persistence import dump
 
         return dump(fitted)
 
-    def restore(self, state: Mapping[str, Any]) -> Any:
+    def restore(self, state: Mapping[str, Any]) -> Estimator:
         from .persistence import restore
 
-        return restore(self.estimator, state)
+        estimator = self.estimator(**state["parameters"])
+        restore(estimator, state)
+        return estimator
 
 
-class Ratings(Coclusterer):
-    """Predicts ratings, values or labels from the clusters of a row's ids."""
+def _heading_of_level(level: object) -> str:
+    return f"p({level:g})" if isinstance(level, float) else f"p({level})"
+
+
+class Ratings(Coclusterer["RatingCoclustering"]):
+    """Predicts ratings, values or labels from the clusters of a row's ids.
+
+        pacbayes fit ratings ratings.csv --scale 0.5 5 --holdout 0.2 -o ratings.model
+
+    The rules of pacbayes predict are mean, median, gibbs and distribution; for labels, gibbs, vote and distribution.
+    """
 
     name = "ratings"
+    flags = OF_RATINGS
+    options = _options_beside(flags)
     _class_name = "RatingCoclustering"
-    options = (*_SHARED, "scale", "loss", "categories", "levels", "repeats", *_RUNNING)
 
-    def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        defaults = dict(super().reading(fitted, options))
-        if fitted is None and "scale" not in options and options.get("loss") not in _LOSS_NAMES[:2]:
-            named = "categories" in options or options.get("loss", "zero-one") not in _LOSS_NAMES
-            defaults["values"] = "labels" if named else "auto"
-        return defaults
+    def _reading_to_fit(self, options: Mapping[str, Any]) -> dict[str, object]:
+        reading = super()._reading_to_fit(options)
+        loss = options.get("loss")
+        if "scale" in options or loss in _LOSSES_ON_A_SCALE:
+            return reading
+        categories_are_named = "categories" in options or loss not in (None, "zero-one")
+        return reading | {"values": "labels" if categories_are_named else "auto"}
 
-    def fit(self, table: "Table", cluster_labels: Sequence[str] = (), **options: Any) -> Any:
-        if options.get("loss", "absolute") not in _LOSS_NAMES:
-            options["loss"] = _loss_matrix(options["loss"])
-        if "repeats" not in options and 2 * _distinct_rows(table) < len(table):
-            raise pb.InputError(
-                f"most rows of {table.source} repeat the ids of another; give --repeats all if each is an "
-                "independent observation, or --repeats revised if each replaces those above it"
-            )
-        return super().fit(table, cluster_labels, **{"repeats": "last"} | options)
+    def fit(self, table: "pb.Table", cluster_labels: Sequence[str] = (), **options: Any) -> "RatingCoclustering":
+        from .side_files import loss_matrix_in
+
+        if options.get("loss") not in (None, *_LOSS_NAMES):
+            if not Path(options["loss"]).is_file():
+                names = ", ".join(_LOSS_NAMES)
+                raise pb.InputError(
+                    f"--loss must be one of {names}, or a file with a loss matrix, not {options['loss']!r}"
+                )
+            options["loss"] = loss_matrix_in(options["loss"])
+        if "repeats" not in options:
+            _refuse_to_drop_most_rows(table)
+            options["repeats"] = "last"
+        return super().fit(table, cluster_labels, **options)
 
 
-class Cooccurrence(Coclusterer):
-    """Estimates the joint distribution of co-occurring ids, from counts or events."""
+def _refuse_to_drop_most_rows(table: "pb.Table") -> None:
+    from .ids import sorted_rows
+
+    _, is_the_last = sorted_rows(pb.Table(ids=table.ids, codes=table.codes))
+    if 2 * is_the_last.sum() < len(table):
+        raise pb.InputError(
+            f"most rows of {table.source} repeat the ids of another; give --repeats all if each is an "
+            "independent observation, or --repeats revised if each replaces those above it"
+        )
+
+
+class Cooccurrence(Coclusterer["DensityCoclustering"]):
+    """Estimates the joint distribution of co-occurring ids, from counts or events.
+
+    The shape of a matrix declares its alphabet:
+
+        pacbayes fit cooccurrence counts.mtx --clusters 3,20 -o counts.model
+    """
 
     name = "cooccurrence"
+    flags = OF_COOCCURRENCES
+    options = _options_beside(flags)
     _class_name = "DensityCoclustering"
-    options = (*_SHARED, "alphabet", "weights", *_RUNNING)
 
-    def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        return {"axes": None, **super().reading(fitted, options)}
+    def _reading_to_fit(self, options: Mapping[str, Any]) -> dict[str, object]:
+        return {"axes": None, **super()._reading_to_fit(options)}
 
-    def describe(self, fitted: Any) -> Mapping[str, Any]:
+    def describe(self, fitted: "DensityCoclustering") -> Mapping[str, object]:
         return {**super().describe(fitted), "multi_information": fitted.multi_information_}
 
 
-class Graph(Coclusterer):
-    """Clusters the nodes of a graph or a similarity matrix."""
+class Graph(Coclusterer["GraphClustering"]):
+    """Clusters the nodes of a graph or a similarity matrix.
+
+        pacbayes fit graph edges.txt --communities --clusters 12 --nodes nodes.txt
+
+    Without --communities, the rules of pacbayes predict are mean, median, gibbs and distribution.
+    """
 
     name = "graph"
+    flags = OF_GRAPHS
+    options = _options_beside(flags)
     _class_name = "GraphClustering"
-    options = (
-        *_SHARED,
-        "communities",
-        "directed",
-        "absent",
-        "nodes",
-        "repeats",
-        "weights",
-        "distance_scale",
-        "scale",
-        "loss",
-        "levels",
-        *_RUNNING,
-    )
 
-    def reading(self, fitted: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
-        return {**super().reading(fitted, options), "axes": 2}
+    def _reading_to_fit(self, options: Mapping[str, Any]) -> dict[str, object]:
+        return {**super()._reading_to_fit(options), "axes": 2}
 
-    def fit(self, table: "Table", cluster_labels: Sequence[str] = (), **options: Any) -> Any:
+    def fit(self, table: "pb.Table", cluster_labels: Sequence[str] = (), **options: Any) -> "GraphClustering":
+        from .side_files import nodes_in
+
         if "nodes" in options:
-            options["nodes"] = _side_table(options["nodes"], table, axes=1, values="none").ids[0]
+            options["nodes"] = nodes_in(options["nodes"], table)
         return super().fit(table, cluster_labels, **options)
 
-    def _labels(self, of_files: list[list[Any]]) -> Any:
-        if len(each := super()._labels(of_files) or [None]) > 1:
+    def _fit_to(self, estimator: "GraphClustering", table: "pb.Table", labels: Sequence[Collection[object]]) -> None:
+        if len(labels) > 1:
             raise pb.InputError("a graph has one list of nodes; give --cluster-labels once")
-        return each[0]
+        estimator.fit(table, cluster_labels=labels[0] if labels else None)
 
-    def describe(self, fitted: Any) -> Mapping[str, Any]:
+    def describe(self, fitted: "GraphClustering") -> Mapping[str, object]:
         counts = {"nodes": len(fitted.nodes_), "loops": fitted.n_loops_, "repeats": fitted.n_repeats_}
         return {**super().describe(fitted), **counts, "directed": fitted.directed_}
-
-
-def _distinct_rows(table: "Table") -> int:
-    from .estimators.inputs import sorted_rows
-
-    return int(sorted_rows(pb.Table(ids=table.ids, codes=table.codes))[1].sum())
-
-
-def _side_table(path: str, data: "Table | None" = None, **settings: Any) -> "Table":
-    """A file beside the data, which the reading flags do not reach. A doubtful first row is data if `data` has it."""
-    try:
-        return pb.read_table(path, layout="long", **settings)
-    except pb.InputError as error:
-        if "--header" not in str(error):
-            raise
-    table = pb.read_table(path, layout="long", header=False, **settings)
-    first = table.ids[0][table.codes[0][0]]
-    known = data is None or any(first in set(map(str, ids)) for ids in data.ids)
-    return table if known else pb.read_table(path, layout="long", header=True, **settings)
-
-
-def _cluster_labels(path: str) -> list[Any]:
-    """For each axis in the file, a mapping from id to label. `pacbayes clusters` writes every axis into one."""
-    try:
-        frame = pb.read_table(path, ids=("axis", "id"), value="cluster", values="labels").to_frame()
-        groups = [rows.iloc[:, 1:] for _, rows in frame.groupby(frame.iloc[:, 0].astype(int))]
-    except ValueError:
-        groups = [_side_table(path, axes=1, values="labels").to_frame()]
-    if any(rows.shape[1] != 2 or rows.drop_duplicates().iloc[:, 0].duplicated().any() for rows in groups):
-        raise pb.InputError(f"{path} must have two columns, an id and its cluster, and one cluster for each id")
-    return [dict(rows.to_numpy()) for rows in groups]
-
-
-def _loss_matrix(path: str) -> Any:
-    import pandas as pd
-
-    if not Path(path).is_file():
-        raise pb.InputError(
-            f"--loss must be one of {', '.join(_LOSS_NAMES)}, or a file with a loss matrix, not {path!r}"
-        )
-    table = pb.read_table(path, layout="wide", header=True, row_labels=True, values="numbers")
-    matrix = np.full(table.shape, np.nan)
-    matrix[table.codes] = table.numbers()
-    return pd.DataFrame(matrix, *table.ids)

@@ -5,71 +5,86 @@ not disclose, and gains an assumption where the file cannot show whether there w
 """
 
 import math
-from typing import Any
+from dataclasses import replace
+
+import numpy as np
 
 import pacbayes_toolkit as pb
 
 from .estimators import double_counting, graph_doubts
-from .estimators.density import DensityCoclustering
 from .estimators.disclosures import Disclosures
-from .estimators.graph import GraphClustering
-from .estimators.ratings import FOLDED_IN, RatingCoclustering, dropped_ratings
-from .problems.pairs import pairs_among
+from .estimators.ratings import dropped_ratings
+from .estimators.recommending import FOLDED_IN
+from .predictors.base import Predictor
+from .predictors.fit import Fit, GraphFit, PathRow, RatingFit
+from .problems.pairs import AllPairs
 
 _DROPPED = "Dropped "  # How format 1 began the notice that is its only record of dropped ratings.
 _UNCHECKED = "This file cannot show it, and a new fit would not need to assume it:"
 
 
-def upgrade(fitted: Any, conditions: list[str]) -> None:
-    """Give a model that was restored from format 1, with these `conditions`, all that later formats hold."""
+def upgraded(fit: Fit[Predictor], conditions: list[str]) -> Fit[Predictor]:
+    """A fit that was restored from format 1, with these `conditions`, and with all that later formats hold."""
     disclosures = Disclosures(conditions=[pb.Condition(sentence) for sentence in conditions])
-    if isinstance(fitted, RatingCoclustering):
-        _disclose_ratings(fitted, disclosures)
-    elif isinstance(fitted, DensityCoclustering):
-        _disclose_counts(fitted, disclosures)
+    if isinstance(fit, RatingFit):
+        _disclose_ratings(fit, disclosures)
+    elif isinstance(fit, GraphFit):
+        _disclose_graph(fit, disclosures)
     else:
-        _disclose_graph(fitted, disclosures)
-    held_out = fitted._held_out_evidence is not None
-    if held_out:
+        _disclose_counts(fit, disclosures)
+    if fit.held_out:
         disclosures.assumptions.append(f"{_UNCHECKED} the law is not one that the ranks held out by its seed flatter.")
-    fitted._provenance = disclosures.provenance(fitted._predictor, held_out, fitted.baselines_)
-    conditional = bool(disclosures.conditions) or fitted._predictor.open_alphabet
-    for row in fitted._path:
-        row["score"] = row["certificate"] if math.isnan(row["validation_loss"]) else row["validation_loss"]
-        row["conditional"] = conditional
+    merges_unseen_ids = bool(fit.predictor.scope)
+    conditional = bool(disclosures.conditions) or merges_unseen_ids
+    return replace(
+        fit,
+        provenance=disclosures.provenance(fit.predictor, fit.held_out > 0, fit.baselines),
+        path=[_completed(row, conditional) for row in fit.path],
+    )
 
 
-def _disclose_ratings(fitted: RatingCoclustering, disclosures: Disclosures) -> None:
-    if any(notice.startswith(_DROPPED) for notice in fitted.notices_):
+def _completed(row: PathRow, conditional: bool) -> PathRow:
+    score = row["certificate"] if math.isnan(row["validation_loss"]) else row["validation_loss"]
+    return row | {"score": score, "conditional": conditional}
+
+
+def _first_evidence(fit: Fit[Predictor]) -> pb.Evidence | None:
+    """That of the first member."""
+    evidence = fit.predictor.evidence
+    return evidence.members[0] if isinstance(evidence, pb.MixtureLoss | pb.MixtureCounts) else evidence
+
+
+def _disclose_ratings(fit: RatingFit, disclosures: Disclosures) -> None:
+    if any(notice.startswith(_DROPPED) for notice in fit.notices):
         disclosures.conditions.append(dropped_ratings("some rows"))
-    if fitted._folded_in:
+    if fit.folded_in:
         disclosures.conditions.append(FOLDED_IN)
 
 
-def _disclose_counts(fitted: DensityCoclustering, disclosures: Disclosures) -> None:
-    evidence = fitted._predictor.members[0].evidence
-    if evidence is None:
+def _disclose_counts(fit: Fit[Predictor], disclosures: Disclosures) -> None:
+    evidence = _first_evidence(fit)
+    if not isinstance(evidence, pb.GridCounts):
         return
-    if fitted._held_out_evidence is not None:  # The held-out counts were not kept, so the whole cannot be checked.
+    if fit.held_out:  # The held-out counts were not kept, so the whole cannot be checked.
         disclosures.assumptions.append(f"{_UNCHECKED} the counts were not symmetric or rescaled.")
         return
     counts = evidence.counts
+    assert not isinstance(counts, np.ndarray)  # A fit stores them sparse.
     disclosures.conditions += double_counting.scaled_counts(counts.data)
-    disclosures.conditions += double_counting.mirrored_counts(fitted._ids, counts.coords, counts.data)
+    disclosures.conditions += double_counting.mirrored_counts(fit.ids, counts.coords, counts.data)
 
 
-def _disclose_graph(fitted: GraphClustering, disclosures: Disclosures) -> None:
-    evidence = fitted._predictor.members[0].evidence
-    held_out = fitted._held_out_evidence
-    if fitted.n_repeats_ and not getattr(evidence, "symmetry_chosen", False):
+def _disclose_graph(fit: GraphFit, disclosures: Disclosures) -> None:
+    evidence = _first_evidence(fit)
+    symmetry_chosen = isinstance(evidence, pb.GraphLoss) and evidence.symmetry_chosen
+    if fit.repeats and not symmetry_chosen:
         disclosures.assumptions.append(f"{_UNCHECKED} each pair that was listed both ways had one weight.")
-    if fitted.communities:
-        graph_doubts.describe_edges(disclosures, fitted.directed_)
-        if evidence is not None and evidence.counts.data.max() > 1:
+    if not isinstance(evidence, pb.GraphLoss):  # It has communities.
+        graph_doubts.describe_edges(disclosures, fit.directed)
+        if isinstance(evidence, pb.GridCounts) and np.max(evidence.counts.data) > 1:
             disclosures.conditions.append(graph_doubts.COUNTED_WEIGHTS)
         return
-    observed = fitted.n_observations_ + (held_out.n if held_out else 0)
-    complete = observed == pairs_among(len(fitted.nodes_), fitted.directed_)
-    graph_doubts.describe_pairs(disclosures, fitted.directed_, complete, held_out is not None)
-    if evidence.symmetry_chosen and not fitted.directed_ and not fitted.n_repeats_:
+    complete = fit.n + fit.held_out == AllPairs(len(fit.ids[0]), fit.directed).count
+    graph_doubts.describe_pairs(disclosures, fit.directed, complete, fit.held_out > 0)
+    if symmetry_chosen and not fit.directed and not fit.repeats:
         disclosures.conditions.append(graph_doubts.TRIANGLE)

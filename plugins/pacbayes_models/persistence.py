@@ -1,78 +1,78 @@
-"""A fitted estimator as plain data. The keys here are part of the saved format, so they never change."""
+"""A fitted estimator as plain data. The keys here, and the fields of a `Fit`, are part of the saved format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
+
+import pacbayes_toolkit as pb
 
 from . import format_1
+from .estimators.base import Coclustering, fit_of, set_fit
+from .estimators.density import DensityCoclustering
+from .estimators.graph import GraphClustering
+from .estimators.ratings import RatingCoclustering
+from .predictors.base import Predictor
 from .predictors.density import DensityPredictor
+from .predictors.fit import Fit, GraphFit, RatingFit
 from .predictors.levels import LevelPredictor
 
-_PREDICTORS: Mapping[str, Any] = {"levels": LevelPredictor, "density": DensityPredictor}
-_ATTRIBUTE_OF = {
-    "seed": "_seed",
-    "axes": "_axes",
-    "columns": "_columns",
-    "value_column": "_value_column",
-    "ids": "_ids",
-    "categories": "_categories",
-    "held_out_evidence": "_held_out_evidence",
-    "provenance": "_provenance",
-    "notices": "_notices",
-    "path": "_path",
-    "rated": "_rated",
-    "folded_in": "_folded_in",
-    "beta": "beta_",
-    "n": "n_observations_",
-    "baselines": "baselines_",
-    "objective": "objective_",
-    "converged": "converged_",
-    "directed": "directed_",
-    "loops": "n_loops_",
-    "repeats": "n_repeats_",
+_PREDICTORS: Mapping[str, type[LevelPredictor | DensityPredictor]] = {
+    "levels": LevelPredictor,
+    "density": DensityPredictor,
 }
+_FITS: Mapping[type, type[Fit[Predictor]]] = {
+    RatingCoclustering: RatingFit,
+    DensityCoclustering: Fit,
+    GraphClustering: GraphFit,
+}
+_WHERE_IT_RAN = {"n_jobs": None, "scheduler": None, "verbose": False}
 
 
-def dump(fitted: Any) -> dict[str, Any]:
+def dump(estimator: Coclustering[Any]) -> dict[str, object]:
     """The parameters, the results and the predictor. Where the fit ran is not part of the model."""
-    check_is_fitted(fitted)
-    parameters = fitted.get_params() | {
-        "random_state": fitted._seed,
-        "n_jobs": None,
-        "scheduler": None,
-        "verbose": False,
-    }
+    fit = fit_of(estimator)
+    results = fit.as_arguments()
+    predictor = dict(results.pop("predictor").dump())
+    if "categories" in predictor:  # The format has them among the results.
+        results["categories"] = predictor.pop("categories")
+    parameters = estimator.get_params() | _WHERE_IT_RAN | {"random_state": fit.seed}
     if isinstance(parameters.get("loss"), pd.DataFrame):
-        parameters |= {"loss": fitted._predictor.loss.matrix, "categories": fitted._categories}
+        parameters["loss"] = predictor["loss"]["matrix"]
+        parameters["categories"] = results["categories"]
     return {
-        "parameters": {name: _plain(value) for name, value in parameters.items()},
-        "results": {key: vars(fitted)[name] for key, name in _ATTRIBUTE_OF.items() if name in vars(fitted)},
-        "predictor": fitted._predictor.dump(),
+        "parameters": {name: _storable(value) for name, value in parameters.items()},
+        "results": results,
+        "predictor": predictor,
     }
 
 
-def restore(estimator: Any, state: Mapping[str, Any]) -> Any:
-    """The fitted `estimator` that `dump` described."""
-    fitted = estimator(**state["parameters"])
+def restore(estimator: Coclustering[Any], state: Mapping[str, Any]) -> None:
+    """Give `estimator`, which has the saved parameters, the fit that `dump` described."""
     results = dict(state["results"])
+    of_predictor = {**state["predictor"], "categories": results.pop("categories", None)}
+    predictor = _PREDICTORS[of_predictor["kind"]].restore(of_predictor)
     conditions_of_format_1 = results.pop("conditions", None)
-    vars(fitted).update({_ATTRIBUTE_OF[key]: value for key, value in results.items()})
-    fitted._predictor = _PREDICTORS[state["predictor"]["kind"]].restore(state["predictor"])
-    # The kernels trust these shapes, so a file that lies about them must not reach one.
-    if [each.shape for each in fitted.assignments_] != list(
-        zip(map(len, fitted.ids_), fitted.cell_table_.shape, strict=False)
-    ):
-        raise ValueError("its ids and assignments do not match")
     if conditions_of_format_1 is not None:
-        format_1.upgrade(fitted, conditions_of_format_1)
-    fitted._attach_provenance(fitted._provenance)
-    return fitted
+        results["provenance"] = pb.Provenance()
+    fit = _FITS[type(estimator)](predictor=predictor, **results)
+    _check_shapes(fit)
+    if conditions_of_format_1 is not None:
+        fit = format_1.upgraded(fit, conditions_of_format_1)
+    fit.evidence  # noqa: B018  Building it checks that the members agree.
+    set_fit(estimator, fit)
 
 
-def _plain(value: Any) -> Any:
-    """Any other collection, such as a range or a pandas Index, as an array."""
-    simple = value is None or isinstance(value, int | float | str | list | tuple | np.ndarray | np.generic)
-    return value if simple else pd.Series(list(value)).to_numpy()
+def _check_shapes(fit: Fit[Predictor]) -> None:
+    """The kernels trust these shapes, so a file that lies about them must not reach one."""
+    for axis, assignment in enumerate(fit.assignments):
+        if assignment.shape != (len(fit.ids[axis]), fit.clusters[axis]):
+            raise ValueError("its ids and assignments do not match")
+
+
+def _storable(value: object) -> object:
+    """Any other collection, such as a range or a pandas Index, becomes an array."""
+    if isinstance(value, str | list | tuple | np.ndarray) or not isinstance(value, Iterable):
+        return value
+    return pd.Series(list(value)).to_numpy()

@@ -1,20 +1,19 @@
 """The entry point. It imports no estimator, so that listing what is here stays quick."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import pacbayes_toolkit as pb
 
 
 @pb.hookimpl
-def pacbayes_register_models() -> Iterable[Any]:
+def pacbayes_register_models() -> Iterable[type[pb.Model]]:
     from .commands import Cooccurrence, Graph, Ratings
 
     return Ratings, Cooccurrence, Graph
 
 
 @pb.hookimpl
-def pacbayes_register_scenarios() -> Iterable[Any]:
+def pacbayes_register_scenarios() -> Iterable[type[pb.Scenario]]:
     from .scenarios import SCENARIOS
 
     return SCENARIOS

@@ -1,7 +1,7 @@
 """Scenarios that run a whole fit, selection included, on a p under which the risk is known exactly."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -9,27 +9,49 @@ from numpy.random import Generator
 import pacbayes_models
 import pacbayes_toolkit as pb
 
-from .arrays import Array
+from .arrays import Floats, Integers
+
+if TYPE_CHECKING:
+    from .estimators.base import Coclustering
+
+Trials: TypeAlias = Iterator[tuple[pb.Evidence, float | Floats]]
+Cases: TypeAlias = Sequence[Mapping[str, object]]
 
 _STARS = np.arange(1.0, 4.0)
 
 
-def _popularity(ids: int, heavy_tailed: bool) -> Array:
+def _popularity(ids: int, heavy_tailed: bool) -> Floats:
     """Uniform, or Zipf's law, under which much of the mass falls on ids that a sample misses."""
     weights = 1 / np.arange(1, ids + 1) if heavy_tailed else np.ones(ids)
     return np.asarray(weights / weights.sum())
 
 
-def _alike(ids: int, planted: bool) -> Array:
+def _alike(ids: int, planted: bool) -> Floats:
     """For each pair of ids, 1 if they are in the same of two blocks and 0 if not; ½ without blocks."""
-    return np.add.outer(np.arange(ids), np.arange(ids) + 1) % 2 if planted else np.full((ids, ids), 0.5)
+    if not planted:
+        return np.full((ids, ids), 0.5)
+    block = np.arange(ids) % 2
+    return np.equal.outer(block, block).astype(float)
 
 
-def _risk(model: Any, p: Array, values: Array, rule: str) -> float:
+def _drawn(rng: Generator, p: Floats, n: int) -> Sequence[Integers]:
+    """The positions of n draws from a table, for each of its axes."""
+    return np.unravel_index(rng.choice(p.size, n, p=p.ravel()), p.shape)
+
+
+def _evidence_of(model: "Coclustering[Any]") -> pb.Evidence:
+    assert model.evidence_ is not None
+    return model.evidence_
+
+
+def _risk(model: "Coclustering[Any]", p: Floats, values: Floats, rule: str) -> float:
     """The exact loss of `rule`, where p gives the probability of each (row, column, value)."""
+    from .estimators.base import fit_of
+
+    fit = fit_of(model)
     rows, columns, outcomes = np.nonzero(p)
-    codes = model._codes(pb.Table.from_columns([rows, columns]))
-    return float(p[rows, columns, outcomes] @ model._predictor.losses(codes, values[outcomes], rule)[0])
+    codes = fit.codes(pb.Table.from_columns([rows, columns]))
+    return float(p[rows, columns, outcomes] @ fit.predictor.losses(codes, values[outcomes], rule))
 
 
 class WholeFit(pb.Scenario):
@@ -44,7 +66,7 @@ class FittedRatings(WholeFit):
 
     name = "fitted-ratings"
     yields: type[pb.Evidence] = pb.GridLoss
-    cases: Any = (
+    cases: Cases = (
         {"planted": True, "ids": 20, "n": 600, "select": "bound"},
         {"planted": True, "ids": 150, "n": 800, "heavy_tailed": True, "select": "bound"},
         {"planted": False, "ids": 30, "n": 300, "n_clusters": 6, "beta": 20},
@@ -52,14 +74,15 @@ class FittedRatings(WholeFit):
 
     def trial(
         self, rng: Generator, planted: bool, ids: int, n: int, heavy_tailed: bool = False, **settings: Any
-    ) -> Iterator[Any]:
+    ) -> Trials:
         high = 0.05 + 0.8 * _alike(ids, planted)
         popularity = _popularity(ids, heavy_tailed)
-        p = np.outer(popularity, popularity)[..., None] * np.stack([0.9 - high, np.full_like(high, 0.1), high], axis=-1)
-        users, items, stars = np.unravel_index(rng.choice(p.size, n, p=p.ravel()), p.shape)
+        given_the_ids = np.stack([0.9 - high, np.full_like(high, 0.1), high], axis=-1)
+        p = np.outer(popularity, popularity)[..., None] * given_the_ids
+        users, items, stars = _drawn(rng, p, n)
         model = pacbayes_models.RatingCoclustering(scale=(1, 3), repeats="all", random_state=rng, **settings)
         model.fit(np.column_stack([users, items]), _STARS[stars])
-        yield model.evidence_, _risk(model, p, _STARS, model.covered_rules_[-1])
+        yield _evidence_of(model), _risk(model, p, _STARS, model.covered_rules_[-1])
 
 
 class FittedMixtures(FittedRatings):
@@ -86,23 +109,24 @@ class FittedCooccurrences(WholeFit):
 
     name = "fitted-cooccurrences"
     yields: type[pb.Evidence] = pb.GridCounts
-    cases: Any = (
+    cases: Cases = (
         {"planted": True, "ids": 30, "n": 5000, "heavy_tailed": True},
         {"planted": False, "ids": 30, "n": 300, "n_clusters": 5, "beta": 20},
     )
 
     def trial(
         self, rng: Generator, planted: bool, ids: int, n: int, heavy_tailed: bool = False, **settings: Any
-    ) -> Iterator[Any]:
+    ) -> Trials:
         popularity = _popularity(ids, heavy_tailed)
         p = np.outer(popularity, popularity) * (1 + 8 * _alike(ids, planted))
         p /= p.sum()
         model = pacbayes_models.DensityCoclustering(random_state=rng, **settings)
         if "holdout" not in settings:
-            yield model.fit(rng.multinomial(n, p.ravel()).reshape(p.shape)).evidence_, p
+            model.fit(rng.multinomial(n, p.ravel()).reshape(p.shape))
+            yield _evidence_of(model), p
             return
-        model.fit(np.column_stack(np.unravel_index(rng.choice(p.size, n, p=p.ravel()), p.shape)), y=1)
-        yield model.evidence_, _risk(model, p[..., None], np.ones(1), "density")
+        model.fit(np.column_stack(_drawn(rng, p, n)), y=1)
+        yield _evidence_of(model), _risk(model, p[..., None], np.ones(1), "density")
 
 
 class FittedDensityMixtures(FittedCooccurrences):
@@ -132,17 +156,16 @@ class FittedGraphs(WholeFit):
         {"planted": False, "nodes": 25, "directed": True, "n_clusters": 6, "beta": 20},
     )
 
-    def trial(self, rng: Generator, planted: bool, nodes: int, directed: bool, **settings: Any) -> Iterator[Any]:
+    def trial(self, rng: Generator, planted: bool, nodes: int, directed: bool, **settings: Any) -> Trials:
         from scipy import sparse
 
         pairs = 1 - np.eye(nodes) if directed else np.triu(np.ones((nodes, nodes)), 1)
         density = 0.1 + 0.6 * _alike(nodes, planted)
         edges = sparse.coo_array(pairs * (rng.random(pairs.shape) < density))
-        model = pacbayes_models.GraphClustering(directed=directed, scale=(0, 1), random_state=rng, **settings).fit(
-            edges
-        )
+        model = pacbayes_models.GraphClustering(directed=directed, scale=(0, 1), random_state=rng, **settings)
+        model.fit(edges)
         p = np.stack([1 - density, density], axis=-1) * pairs[..., None] / pairs.sum()
-        yield model.evidence_, _risk(model, p, np.arange(2.0), "gibbs")
+        yield _evidence_of(model), _risk(model, p, np.arange(2.0), "gibbs")
 
 
 SCENARIOS = (

@@ -6,14 +6,13 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._support.checks import Array
+from ..._support.arrays import Integers, Texts
 from ..._support.limits import MAX_COLUMNS, MAX_ROWS, check_limit
 from ..._support.text import counted
 from ...errors import InputError
@@ -21,11 +20,22 @@ from .fields import cleaned, is_number
 from .names import key, role
 
 DELIMITERS = {"tab": "\t", "::": "::", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
-_SAMPLE_ROWS = 1000
-_SAMPLE_CHARACTERS = 1_000_000
-_CHUNK_FIELDS = 500_000
+MOST_TITLE_ROWS = 12
 _STAND_IN = "\x1f"  # For a delimiter of several characters, which the parsers do not take.
 _COMMENT = re.compile(r'\s*"?(#+|%+|//)(\s|$|[-=*]{2})')
+
+# These bound the work and the memory, and decide no guess on an ordinary file.
+_SAMPLE_ROWS = 1000
+_SAMPLE_CHARACTERS = 1_000_000
+_FEWEST_ROWS = 8  # In a sample or a chunk, however long they are.
+_CHUNK_FIELDS = 500_000
+_LONGEST_COMMENT = 100_000
+_FIELDS_SEARCHED_FOR_NAMES = 20
+
+# How a delimiter is scored. Set by hand, on the files in the reader's tests.
+_REGULAR_ENOUGH = 0.9  # Beyond this share of regular rows, the order of `DELIMITERS` decides.
+_FAMILIAR_HEADER_BONUS = 0.5
+_SPACE_HANDICAP = 0.05  # Names hold spaces far more often than they hold any other delimiter.
 
 
 @dataclass(frozen=True)
@@ -38,24 +48,15 @@ class Row:
     @property
     def extent(self) -> int:
         """The number of fields up to the last that is filled."""
-        return next((len(self.fields) - back for back, field in enumerate(reversed(self.fields)) if field), 0)
+        extent = len(self.fields)
+        while extent and not self.fields[extent - 1]:
+            extent -= 1
+        return extent
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
-
-
-def _rows(text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
-    lines: Iterator[str] = itertools.islice(_lines(text), first_line - 1, None)
-    single = delimiter if len(delimiter) == 1 else _STAND_IN
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    lines = (line.replace(delimiter, single) for line in lines)
-    reader = csv.reader(lines, delimiter=single, skipinitialspace=True)
-    line = first_line
-    for fields in reader:
-        yield Row(line, list(map(cleaned, fields)))
-        line = first_line + reader.line_num
+def no_data(source: str) -> InputError:
+    """The error for a file that holds no table."""
+    return InputError(f"{source} has no rows of data; check that it is the right file")
 
 
 class Dialect:
@@ -67,41 +68,15 @@ class Dialect:
     def __init__(self, text: str, source: str, delimiter: str | None = None, skip: int = 0) -> None:
         self.text = text
         self.source = source
-        self.comments = list[str]()
-        self._first_line = 1 + skip
-        for line in itertools.islice(_lines(text), skip, None):
-            if mark := _COMMENT.match(line):
-                self.comments.append(line[mark.end(1) :].strip())
-            elif line.strip():
-                break
-            self._first_line += 1
-        wanted = (
-            DELIMITERS.values() if delimiter is None else [DELIMITERS.get(delimiter, delimiter.replace("\\t", "\t"))]
-        )
-        if not all(wanted) or any(set(each) & set('"\n\r') or not each.isascii() for each in wanted):
-            raise InputError(f"the delimiter must be one of {', '.join(DELIMITERS)}, or plain ASCII characters")
-        samples = {each: self._sample(each) for each in wanted}
-        self.delimiter = max(samples, key=lambda each: _regularity(samples[each], each))
+        self.comments, first_line = _leading_comments(text, skip)
+        samples = {each: _sample(text, each, first_line) for each in _candidates(delimiter)}
+        self.delimiter = max(samples, key=lambda each: _score(samples[each], each))
         self.sample = samples[self.delimiter]
         if not self.sample:
-            raise InputError(f"{source} has no rows of data; check that it is the right file")
+            raise no_data(source)
         usual = _usual_length(self.sample)
         self.width = max(row.extent for row in self.sample if len(row.fields) == usual)
         check_limit(self.width, MAX_COLUMNS, "columns", "save the table in long form, or as a sparse matrix")
-
-    def _sample(self, delimiter: str) -> list[Row]:
-        sample = list[Row]()
-        size = 0
-        try:
-            for row in _rows(self.text, delimiter, self._first_line):
-                if row.extent:
-                    sample.append(row)
-                    size += sum(map(len, row.fields)) + len(row.fields)
-                if len(sample) >= _SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and len(sample) >= 8):
-                    break
-        except csv.Error:  # A field of that length means that this is the wrong delimiter, or a stray quote.
-            return sample
-        return sample
 
     @property
     def name(self) -> str:
@@ -110,12 +85,12 @@ class Dialect:
 
     def split(self, line: str) -> list[str]:
         """The fields of one line."""
-        return next(_rows(line[:100_000], self.delimiter), Row(0, [])).fields
+        return next(_rows(line[:_LONGEST_COMMENT], self.delimiter), Row(0, [])).fields
 
     def fits(self, row: Row) -> bool:
         """Whether the row is as wide as the table, and more than a title in its first field."""
-        alone = row.extent == 1 < self.width and not is_number(row.fields[0])
-        return row.extent <= self.width <= len(row.fields) and not alone
+        is_a_title = self.width > 1 and row.extent == 1 and not is_number(row.fields[0])
+        return row.extent <= self.width <= len(row.fields) and not is_a_title
 
     def rows(self, first_line: int) -> Iterator[Row]:
         """Every row from `first_line` on, one at a time."""
@@ -124,82 +99,157 @@ class Dialect:
         except csv.Error:
             raise self._open_quote() from None
 
+    def line_at(self, offset: int) -> int:
+        """The line that the character at `offset` stands on."""
+        return self.text.count("\n", 0, offset) + 1
+
     def first_gap(self, first_line: int) -> int | None:
         """The first line from `first_line` on that holds nothing, and has a filled one below it."""
         padding = f' \t"{self.delimiter}'
         empty_line = re.compile(f"^[{re.escape(padding)}]*\n", re.MULTILINE)
-        gap = empty_line.search(self.text, self._start_of(first_line), len(self.text.rstrip(padding + "\n")))
-        return None if gap is None else self.text.count("\n", 0, gap.start()) + 1
+        end_of_data = len(self.text.rstrip(padding + "\n"))
+        gap = empty_line.search(self.text, self._offset_of(first_line), end_of_data)
+        return None if gap is None else self.line_at(gap.start())
 
-    def _start_of(self, line: int) -> int:
-        if line == 1:
-            return 0
-        return next(itertools.islice(re.finditer("\n", self.text), line - 2, None)).end()
-
-    def chunks(self, first_line: int, columns: Sequence[int], notes: list[str]) -> Iterator[tuple[Array, Array]]:
-        """(lines, fields) for blocks of rows. After the raw fields of `columns` comes the field beyond the table."""
-        start = self._start_of(first_line)
-        lines = self.text.count("\n", start)
-        check_limit(lines, MAX_ROWS, "rows", "use a part of the data")
-        delimiter = self.delimiter if len(self.delimiter) == 1 else _STAND_IN
-        names = delimiter.join(map(str, range(self.width + 1)))
-        body = f"{names}\n{self.text[start:].replace(self.delimiter, delimiter)}".encode()
-        numbers = (
-            self._row_lines(first_line)
-            if self._has_quotes
-            else np.arange(first_line, first_line + lines, dtype=np.int32)
-        )
-        if spanned := lines - len(numbers):
-            notes.append(f"quoted fields run over {counted(spanned, 'line break')}")
-        wanted = [str(column) for column in (*columns, self.width)]
-        options: dict[str, Any] = {"dtype": object, "na_filter": False, "skip_blank_lines": False, "index_col": False}
-        options |= {"sep": r"\s+" if delimiter == " " else delimiter, "skipinitialspace": delimiter != " "}
+    def chunks(self, first_line: int, columns: Sequence[int], notes: list[str]) -> Iterator[tuple[Integers, Texts]]:
+        """For blocks of rows: their lines, and the raw fields of `columns`, of which one may lie beyond the table."""
+        lines = self._lines_of_rows(first_line, notes)
         done = 0
         try:
-            size = max(8, _CHUNK_FIELDS // len(wanted))
-            for chunk in pd.read_csv(
-                io.BytesIO(body), usecols=set(wanted), chunksize=size, low_memory=False, **options
-            ):
-                if (done := done + len(chunk)) > len(numbers):
+            for fields in self._parsed(first_line, columns):
+                start = done
+                done += len(fields)
+                if done > len(lines):
                     break
-                yield numbers[done - len(chunk) : done], chunk[wanted].to_numpy()
+                yield lines[start:done], fields
         except pd.errors.ParserError:
             raise self._open_quote() from None
-        if done != len(numbers):
+        if done != len(lines):  # The two parsers disagree, which only faulty quotes make them do.
             raise self._open_quote()
 
-    @cached_property
-    def _has_quotes(self) -> bool:
-        return '"' in self.text
+    def _lines_of_rows(self, first_line: int, notes: list[str]) -> Integers:
+        """The line on which each row starts."""
+        count = self.text.count("\n", self._offset_of(first_line))
+        check_limit(count, MAX_ROWS, "rows", "use a part of the data")
+        if '"' not in self.text:
+            return np.arange(first_line, first_line + count, dtype=np.int32)
+        lines = np.fromiter((row.line for row in self.rows(first_line)), dtype=np.int32)
+        if count != len(lines):
+            notes.append(f"quoted fields run over {counted(count - len(lines), 'line break')}")
+        return lines
 
-    def _row_lines(self, first_line: int) -> Array:
-        return np.fromiter((row.line for row in self.rows(first_line)), dtype=np.int32)
+    def _parsed(self, first_line: int, columns: Sequence[int]) -> Iterator[Texts]:
+        single = _single(self.delimiter)
+        numbering = single.join(str(column) for column in range(self.width + 1))
+        start = self._offset_of(first_line)
+        contents = io.BytesIO(f"{numbering}\n{self.text[start:].replace(self.delimiter, single)}".encode())
+        wanted = [str(column) for column in columns]
+        for chunk in pd.read_csv(
+            contents,
+            sep=r"\s+" if single == " " else single,
+            skipinitialspace=single != " ",
+            usecols=list(set(wanted)),
+            chunksize=max(_FEWEST_ROWS, _CHUNK_FIELDS // len(wanted)),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            index_col=False,
+            low_memory=False,
+        ):
+            yield chunk[wanted].to_numpy()
+
+    def _offset_of(self, line: int) -> int:
+        return sum(map(len, itertools.islice(_lines(self.text), line - 1)))
 
     def _open_quote(self) -> InputError:
-        odd = next((number for number, line in enumerate(_lines(self.text), 1) if line.count('"') % 2), None)
-        where = (
-            f"line {odd} of {self.source} opens a quote that is never closed"
-            if odd
-            else f"{self.source} cannot be split"
-        )
-        return InputError(f"{where}; mend the quotes, or give --delimiter")
+        fault = f"{self.source} cannot be split"
+        for number, line in enumerate(_lines(self.text), 1):
+            if line.count('"') % 2:
+                fault = f"line {number} of {self.source} opens a quote that is never closed"
+                break
+        return InputError(f"{fault}; mend the quotes, or give --delimiter")
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
+
+
+def _single(delimiter: str) -> str:
+    return delimiter if len(delimiter) == 1 else _STAND_IN
+
+
+def _rows(text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
+    lines: Iterator[str] = itertools.islice(_lines(text), first_line - 1, None)
+    single = _single(delimiter)
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+    lines = (line.replace(delimiter, single) for line in lines)
+    reader = csv.reader(lines, delimiter=single, skipinitialspace=True)
+    line = first_line
+    for fields in reader:
+        yield Row(line, list(map(cleaned, fields)))
+        line = first_line + reader.line_num
+
+
+def _leading_comments(text: str, skip: int) -> tuple[list[str], int]:
+    """The comments after the first `skip` lines, and the first line after those that is not empty."""
+    comments = []
+    first_line = skip + 1
+    for line in itertools.islice(_lines(text), skip, None):
+        if mark := _COMMENT.match(line):
+            comments.append(line[mark.end(1) :].strip())
+        elif line.strip():
+            break
+        first_line += 1
+    return comments, first_line
+
+
+def _candidates(given: str | None) -> list[str]:
+    if given is None:
+        return list(DELIMITERS.values())
+    delimiter = DELIMITERS.get(given, given.replace("\\t", "\t"))
+    if not delimiter or not delimiter.isascii() or set(delimiter) & set('"\n\r'):
+        raise InputError(f"the delimiter must be one of {', '.join(DELIMITERS)}, or plain ASCII characters")
+    return [delimiter]
+
+
+def _sample(text: str, delimiter: str, first_line: int) -> list[Row]:
+    """The first rows that are not empty."""
+    sample = []
+    characters = 0
+    with suppress(csv.Error):  # A field of that length means that this is the wrong delimiter, or a stray quote.
+        for row in _rows(text, delimiter, first_line):
+            if row.extent:
+                sample.append(row)
+                characters += sum(map(len, row.fields)) + len(row.fields)
+            if len(sample) >= _SAMPLE_ROWS or (characters > _SAMPLE_CHARACTERS and len(sample) >= _FEWEST_ROWS):
+                break
+    return sample
 
 
 def _usual_length(sample: Sequence[Row]) -> int:
     """The commonest number of fields. In a tie the later rows decide, since titles come first."""
-    return Counter(len(row.fields) for row in reversed(sample)).most_common(1)[0][0]
+    lengths = Counter(len(row.fields) for row in reversed(sample))
+    return max(lengths, key=lengths.__getitem__)
 
 
-def _regularity(sample: Sequence[Row], delimiter: str) -> float:
+def _score(sample: Sequence[Row], delimiter: str) -> float:
     """The share of rows of the usual length, from the first such row on, and more for a familiar header."""
     if not sample:
         return -1.0
-    if (usual := _usual_length(sample)) < 2:
+    usual = _usual_length(sample)
+    if usual < 2:
         return 0.0
-    regular = list(itertools.dropwhile(lambda same: not same, (len(row.fields) == usual for row in sample)))
-    named = any(
-        len(row.fields) == usual and sum(len(key(each)) > 1 and bool(role(each)) for each in row.fields[:20]) > 1
-        for row in sample[:12]
-    )
-    # Names hold spaces far more often than they hold any other delimiter, so spaces must do clearly better.
-    return min(sum(regular) / len(regular), 0.9) + 0.5 * named - 0.05 * (delimiter == " ")
+    regular = [len(row.fields) == usual for row in sample]
+    below_titles = regular[regular.index(True) :]
+    score = min(sum(below_titles) / len(below_titles), _REGULAR_ENOUGH)
+    if any(len(row.fields) == usual and _has_familiar_names(row) for row in sample[:MOST_TITLE_ROWS]):
+        score += _FAMILIAR_HEADER_BONUS
+    if delimiter == " ":
+        score -= _SPACE_HANDICAP
+    return score
+
+
+def _has_familiar_names(row: Row) -> bool:
+    familiar = [field for field in row.fields[:_FIELDS_SEARCHED_FOR_NAMES] if len(key(field)) > 1 and role(field)]
+    return len(familiar) > 1

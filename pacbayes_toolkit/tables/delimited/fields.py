@@ -4,11 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from ..._support.checks import Array
+from ..._support.arrays import Floats, Integers, Items, Mask, Texts
 from ..._support.limits import MAX_IDS, check_limit
 from ...errors import InputError
 from ..table import text_order
@@ -25,11 +26,15 @@ _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([{mark}\s'][0-9]{{3}})+([.,][0-9]*)?") for mark in ".,"}
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _OTHER_MARK = {".": ",", ",": "."}
+_TIME = re.compile(r"\d{9,13}|\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?")  # A Unix time, or a date.
+_CHARACTERS_OF_NUMBERS = re.compile(r"[-+0-9.eE]*")
+_MOSTLY = 0.7  # Set by hand, so that a short column stays one of numbers despite a mistake or a unit.
 
 
 def _number(text: str, decimal: str) -> float:
     text = text.replace("−", "-")
-    if _GROUPED[grouping := _OTHER_MARK[decimal]].fullmatch(text):
+    grouping = _OTHER_MARK[decimal]
+    if _GROUPED[grouping].fullmatch(text):
         text = re.sub(rf"[{grouping}\s']", "", text)
     elif grouping in text:
         return math.nan
@@ -50,12 +55,22 @@ def is_fraction(text: str) -> bool:
 def mostly_numbers(fields: Sequence[str]) -> bool:
     """Whether the fields are numbers, but for missing ones and a few mistakes."""
     filled = [field for field in fields if field.lower() not in MISSING and field not in SHEET_ERRORS]
-    return bool(filled) and sum(map(is_number, filled)) > 0.7 * len(filled)
+    return bool(filled) and sum(map(is_number, filled)) > _MOSTLY * len(filled)
 
 
 def are_times(fields: Sequence[str]) -> bool:
     """Whether the fields are dates or Unix times."""
-    return all(re.fullmatch(r"\d{9,13}|\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?", field) for field in fields if field)
+    return all(_TIME.fullmatch(field) for field in fields if field)
+
+
+def are_distinct(fields: Sequence[str]) -> bool:
+    """Whether the fields could be labels: none is empty, and none repeats."""
+    return all(fields) and len(set(fields)) == len(fields)
+
+
+def count_up(fields: Sequence[str]) -> bool:
+    """Whether the fields are 0, 1, 2, … or 1, 2, 3, …"""
+    return any(list(fields) == [str(start + step) for step in range(len(fields))] for start in (0, 1))
 
 
 def cleaned(field: str) -> str:
@@ -63,17 +78,22 @@ def cleaned(field: str) -> str:
     return unicodedata.normalize("NFC", field.strip())
 
 
-def distinct_fields(fields: Array) -> tuple[Array, Array]:
+def distinct_fields(fields: Texts) -> tuple[Integers, Texts]:
     """The position of each field among the distinct ones, and those once `cleaned`."""
     codes, distinct = pd.factorize(fields)
     return codes, np.array([cleaned(field) for field in distinct], dtype=object)
 
 
-def refuse_sheet_errors(codes: Array, distinct: Array, where: Where, errors: frozenset[str] = SHEET_ERRORS) -> None:
+def _first_row(codes: Integers, marked: Mask) -> int:
+    """The first row whose field is among the `marked` distinct ones."""
+    return int(marked[codes].argmax())
+
+
+def _refuse_sheet_errors(codes: Integers, distinct: Texts, where: Where, errors: frozenset[str] = SHEET_ERRORS) -> None:
     """A cell that a spreadsheet could not compute is neither an id nor a value, and must not pass for a missing one."""
     if errors.isdisjoint(distinct):
         return
-    row = int(np.isin(distinct, list(errors))[codes].argmax())
+    row = _first_row(codes, np.isin(distinct, list(errors)))
     if distinct[codes[row]] == UNCOMPUTED:
         raise InputError(
             f"{where(row)} has a formula with no stored value; open the workbook in a spreadsheet program, "
@@ -82,94 +102,113 @@ def refuse_sheet_errors(codes: Array, distinct: Array, where: Where, errors: fro
     raise InputError(f"{where(row)} has the spreadsheet error {distinct[codes[row]]}; mend the cell")
 
 
+def _refuse_broken_ids(codes: Integers, distinct: Texts, where: Where) -> None:
+    if distinct.all() and "\n" not in "".join(distinct):
+        return
+    row = _first_row(codes, np.array([not id_ or "\n" in id_ for id_ in distinct]))
+    fault = "an id that runs over a line break, perhaps from a stray quote" if distinct[codes[row]] else "an empty id"
+    raise InputError(f"{where(row)} has {fault}; mend it, or give --layout wide")
+
+
 class Ids:
     """Collects one column of ids."""
 
     def __init__(self) -> None:
         self._position: dict[str, int] = {}
-        self._blocks: list[Array] = []
+        self._blocks: list[Integers] = []
 
-    def add(self, fields: Array, where: Where) -> None:
+    def add(self, fields: Texts, where: Where) -> None:
         """Take the next block."""
         codes, distinct = distinct_fields(fields)
-        refuse_sheet_errors(codes, distinct, where, SHEET_ERRORS | {_FAILED_LOOKUP})
-        joined = "".join(distinct)
-        for row, id_ in enumerate(distinct if "\n" in joined or not distinct.all() else ()):
-            if not id_ or "\n" in id_:
-                fault = "an id that runs over a line break, perhaps from a stray quote" if id_ else "an empty id"
-                raise InputError(f"{where(int((codes == row).argmax()))} has {fault}; mend it, or give --layout wide")
+        _refuse_sheet_errors(codes, distinct, where, SHEET_ERRORS | {_FAILED_LOOKUP})
+        _refuse_broken_ids(codes, distinct, where)
         known = self._position
-        self._blocks.append(np.array([known.setdefault(id_, len(known)) for id_ in distinct], dtype=np.int32)[codes])
+        positions = np.array([known.setdefault(id_, len(known)) for id_ in distinct], dtype=np.int32)
+        self._blocks.append(positions[codes])
         check_limit(len(known), MAX_IDS, "ids on one axis", "use a part of the data")
 
-    def finish(self) -> tuple[Array, Array]:
-        """The sorted ids, and each row's position among them."""
+    def finish(self) -> tuple[Items, Integers]:
+        """The sorted ids, and each row's position among them. It frees what was collected."""
         ids = np.array(list(self._position), dtype=object)
         order = text_order(ids)
-        blocks = self._blocks
-        self._blocks = []
         self._position = {}
-        return ids[order], np.argsort(order).astype(np.int32)[np.concatenate(blocks)]
+        rank = np.argsort(order).astype(np.int32)
+        codes = rank[np.concatenate(self._blocks)]
+        self._blocks = []
+        return ids[order], codes
 
 
 class Values:
-    """Parses values. The first block decides an open `kind`, and the first mark an open `decimal`."""
+    """Parses "numbers" or "labels". The first block decides any other `kind`, and the first mark an open `decimal`."""
 
     def __init__(self, kind: str, decimal: str | None, delimiter: str) -> None:
-        self.kind = kind
+        self._kind = kind
         self.decimal = decimal
-        self._delimiter = delimiter
+        self._usual_mark = "," if delimiter == ";" else "."
 
-    def parse(self, fields: Array, where: Where, may_be_missing: bool = False) -> tuple[Array, Array]:
-        """The values, and which fields hold one."""
+    def required(self, fields: Texts, where: Where) -> Items:
+        """The values of fields that must each hold one."""
         codes, distinct = distinct_fields(fields)
-        refuse_sheet_errors(codes, distinct, where)
-        if self.kind == "auto":
-            counts = np.bincount(codes) * [each.lower() not in MISSING for each in distinct]
-            numeric = counts @ [is_number(each) for each in distinct]
-            self.kind = "numbers" if 2 * numeric >= counts.sum() else "labels"
-        if self.kind == "labels":
-            values = distinct
-            good = distinct != ""
-            absent = distinct == ""
-        else:
-            self.decimal = self.decimal or self._decimal_mark(distinct, lambda row: where(int((codes == row).argmax())))
-            values = self._numbers(distinct)
-            good = np.isfinite(values)
-            absent = np.zeros(len(values), dtype=bool)
-            absent[~good] = [each.lower() in MISSING for each in distinct[~good]]
-        if (wrong := ~(good | (absent & may_be_missing))).any():
-            row = int(wrong[codes].argmax())
-            text = distinct[codes[row]]
-            fault = f"has {text!r:.40}, which is not a finite number" if text else "has no value"
-            flag = (
-                "give --row-labels or --header if it is a label"
-                if may_be_missing
-                else "choose another column with --value"
-            )
-            raise InputError(f"{where(row)} {fault}; mend or remove it, or {flag}")
-        return values[codes], good[codes]
+        values, present = self._parsed(codes, distinct, where)
+        _refuse_values(~present, codes, distinct, where, "choose another column with --value")
+        return values[codes]
 
-    def _numbers(self, distinct: Array) -> Array:
-        if self.decimal != "," and re.fullmatch(r"[-+0-9.eE]*", "".join(distinct)):
-            try:
+    def optional(self, fields: Texts, where: Where, remedy: str) -> tuple[Items, Mask]:
+        """The values, and which fields hold one. `remedy` is for a field that is neither a value nor a missing one."""
+        codes, distinct = distinct_fields(fields)
+        values, present = self._parsed(codes, distinct, where)
+        wrong = ~present
+        wrong[~present] = [field.lower() not in MISSING for field in distinct[~present]]
+        _refuse_values(wrong, codes, distinct, where, remedy)
+        return values[codes], present[codes]
+
+    def _parsed(self, codes: Integers, distinct: Texts, where: Where) -> tuple[Items, Mask]:
+        """The value of each distinct field, and whether it has one."""
+        _refuse_sheet_errors(codes, distinct, where)
+        if self._kind not in ("numbers", "labels"):
+            self._kind = _commonest_kind(codes, distinct)
+        if self._kind == "labels":
+            return distinct, distinct != ""
+        if self.decimal is None:
+            self.decimal = self._decimal_mark(codes, distinct, where)
+        numbers = self._numbers(distinct)
+        return numbers, np.isfinite(numbers)
+
+    def _numbers(self, distinct: Texts) -> Floats:
+        if self.decimal != "," and _CHARACTERS_OF_NUMBERS.fullmatch("".join(distinct)):
+            with suppress(ValueError):  # The slow way then finds the field at fault.
                 return distinct.astype(float)
-            except ValueError:
-                pass  # The slow way finds the field at fault.
         return np.array([_number(each, self.decimal or ".") for each in distinct], dtype=float)
 
-    def _decimal_mark(self, distinct: Array, where: Where) -> str | None:
-        usual = "," if self._delimiter == ";" else "."
-        doubtful = None
-        for row, text in enumerate(distinct):
-            if "." in text or "," in text:
-                if _EITHER.fullmatch(text):
-                    doubtful = row if doubtful is None or usual not in text else doubtful
-                elif marks := [mark for mark in ".," if not math.isnan(_number(text, mark))]:
-                    return marks[0]
-        if doubtful is not None and usual not in distinct[doubtful]:
+    def _decimal_mark(self, codes: Integers, distinct: Texts, where: Where) -> str | None:
+        """The mark of the first field that can be read in one way only. 1,234 and 1.234 can be read in two."""
+        doubtful = []
+        for text in distinct:
+            if "." not in text and "," not in text:
+                continue
+            if _EITHER.fullmatch(text):
+                doubtful.append(text)
+            elif marks := [mark for mark in ".," if not math.isnan(_number(text, mark))]:
+                return marks[0]
+        if unusual := [text for text in doubtful if self._usual_mark not in text]:
             raise InputError(
-                f"{where(doubtful)} has {distinct[doubtful]}, whose mark could set off decimals or thousands; "
-                "give --decimal . or --decimal ,"
+                f"{where(_first_row(codes, distinct == unusual[-1]))} has {unusual[-1]}, whose mark could set off "
+                "decimals or thousands; give --decimal . or --decimal ,",
+                argument="decimal",
             )
-        return None if doubtful is None else usual
+        return self._usual_mark if doubtful else None
+
+
+def _commonest_kind(codes: Integers, distinct: Texts) -> str:
+    counts = np.bincount(codes)
+    filled = counts @ [field.lower() not in MISSING for field in distinct]
+    numeric = counts @ [is_number(field) for field in distinct]
+    return "numbers" if 2 * numeric >= filled else "labels"
+
+
+def _refuse_values(wrong: Mask, codes: Integers, distinct: Texts, where: Where, remedy: str) -> None:
+    if wrong.any():
+        row = _first_row(codes, wrong)
+        text = distinct[codes[row]]
+        fault = f"has {text!r:.40}, which is not a finite number" if text else "has no value"
+        raise InputError(f"{where(row)} {fault}; mend or remove it, or {remedy}")

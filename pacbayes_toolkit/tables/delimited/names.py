@@ -19,3 +19,8 @@ def key(name: str) -> str:
 def role(name: str) -> str | None:
     """What a column of this name usually holds: the "first" or "second" id, the "value", or something "extra"."""
     return _ROLE_OF.get(key(name)) or _ROLE_OF.get(re.sub("(node)?id$", "", key(name)))
+
+
+def is_an_index(name: str) -> bool:
+    """Whether a column of this name just numbers the rows, as pandas writes one."""
+    return key(name) in ("index", "unnamed0")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pacbayes_toolkit as pb
 
-from ..problems.base import Predictor
+from ..predictors.base import Predictor
 
 _RULE_NAMES = {"gibbs": "the randomised (Gibbs) rule", "density": "the fitted distribution"}
 _ABOUT_A_HOLD_OUT = (
@@ -16,12 +16,13 @@ _ABOUT_A_HOLD_OUT = (
 
 @dataclass
 class Disclosures:
-    """How the observations were sampled, the `scope` of the loss, and all that is assumed or in doubt."""
+    """How the observations were sampled, the `scope` of the loss, all that is assumed or in doubt, and `notices`."""
 
     sampling: pb.Sampling = pb.Sampling.IID | pb.Sampling.WITHOUT_REPLACEMENT
     scope: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     conditions: list[pb.Condition] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
     def doubt(self, doubt: str, remedy: str, argument: str) -> None:
         """Make the certificate conditional. `remedy` names the flag, and `argument` is its name in Python."""

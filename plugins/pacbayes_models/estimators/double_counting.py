@@ -7,7 +7,7 @@ import pandas as pd
 
 import pacbayes_toolkit as pb
 
-from ..arrays import Array
+from ..arrays import Floats, Integers, Items, Mask, Values
 
 SINGLE_PRECISION = 1e-6
 """How far two values may differ, relative to their size, and still be one that was rounded twice."""
@@ -19,7 +19,7 @@ _TOTAL_NAMES = ("all", "total", "totals", "sum", "grand total")
 _DECLARE_COUNTS = "give --weights counts (weights='counts') if each unit is an independent observation"
 
 
-def is_mirrored(ids: Sequence[Array], codes: Sequence[Array], values: Array) -> bool:
+def is_mirrored(ids: Sequence[Items], codes: Sequence[Integers], values: Values) -> bool:
     """Whether a square table, with its rows in order of their ids, holds at (b, a) what it holds at (a, b)."""
     if len(ids) != 2 or len(ids[0]) != len(ids[1]):
         return False
@@ -35,11 +35,12 @@ def is_mirrored(ids: Sequence[Array], codes: Sequence[Array], values: Array) -> 
     places = rows * size + columns
     mirror_places = row_of_column[columns[probes]] * size + column_of_row[rows[probes]]
     mirrors = np.minimum(np.searchsorted(places, mirror_places), len(places) - 1)
-    agree = (places[mirrors] == mirror_places) & np.isclose(values[mirrors], values[probes], SINGLE_PRECISION, 0)
+    is_listed = places[mirrors] == mirror_places
+    agree = is_listed & np.isclose(values[mirrors], values[probes], rtol=SINGLE_PRECISION, atol=0)
     return bool(agree.mean() >= _MIRRORED_SHARE)
 
 
-def _telling_entries(off_diagonal: Array, values: Array) -> Array:
+def _telling_entries(off_diagonal: Mask, values: Values) -> Integers:
     """Some entries to compare. A value that fills most of a table, such as 0, meets itself by chance."""
     usable = off_diagonal & ~np.isnan(values)
     some = _spread(np.flatnonzero(usable))
@@ -49,8 +50,9 @@ def _telling_entries(off_diagonal: Array, values: Array) -> Array:
     return _spread(np.flatnonzero(unusual)) if unusual.any() else some
 
 
-def _spread(positions: Array) -> Array:
-    return positions[:: len(positions) // _MOST_PROBES + 1].copy()
+def _spread(positions: Integers) -> Integers:
+    stride = len(positions) // _MOST_PROBES + 1
+    return positions[::stride].copy()
 
 
 def named_as_counts(table: pb.Table) -> bool:
@@ -64,7 +66,7 @@ def undeclared_counts(what: str, alternative: str) -> pb.Condition:
     return pb.Condition(doubt, f"{_DECLARE_COUNTS}, or {alternative}", "weights")
 
 
-def scaled_counts(counts: Array) -> list[pb.Condition]:
+def scaled_counts(counts: Floats) -> list[pb.Condition]:
     """The doubt about positive counts that share a factor, as rescaled or duplicated ones do."""
     if len(counts) < _FEWEST_FOR_A_FACTOR or (counts != np.floor(counts)).any():
         return []
@@ -75,7 +77,7 @@ def scaled_counts(counts: Array) -> list[pb.Condition]:
     return [pb.Condition(doubt, f"divide by that, or {_DECLARE_COUNTS}", "weights")]
 
 
-def mirrored_counts(ids: Sequence[Array], codes: Sequence[Array], counts: Array) -> list[pb.Condition]:
+def mirrored_counts(ids: Sequence[Items], codes: Sequence[Integers], counts: Floats) -> list[pb.Condition]:
     """The doubt about a symmetric table of positive counts."""
     if not is_mirrored(ids, codes, counts):
         return []
@@ -84,12 +86,13 @@ def mirrored_counts(ids: Sequence[Array], codes: Sequence[Array], counts: Array)
     return [pb.Condition(doubt, remedy, "weights")]
 
 
-def totals_among(ids: Sequence[Array], codes: Sequence[Array], counts: Array) -> list[pb.Condition]:
+def totals_among(ids: Sequence[Items], codes: Sequence[Integers], counts: Floats) -> list[pb.Condition]:
     """The doubt about an id whose counts are the sums of the others'. One that is named as a total is refused."""
     conditions = []
     for axis, (of_axis, column) in enumerate(zip(ids, codes, strict=True)):
         marginal = np.bincount(column, counts, len(of_axis))
-        for position in np.flatnonzero(np.isclose(2 * marginal, counts.sum())):
+        holds_half_of_all = np.isclose(2 * marginal, counts.sum())
+        for position in np.flatnonzero(holds_half_of_all):
             name = of_axis[position]
             if isinstance(name, str) and name.lower() in _TOTAL_NAMES:
                 raise pb.InputError(f"{name!r} holds the totals of the other counts; remove the totals")
@@ -100,7 +103,7 @@ def totals_among(ids: Sequence[Array], codes: Sequence[Array], counts: Array) ->
     return conditions
 
 
-def _balances(own: Array, partners: Sequence[Array], counts: Array) -> bool:
+def _balances(own: Mask, partners: Sequence[Integers], counts: Floats) -> bool:
     """Whether the `own` rows hold as much as all the others, at every combination of the partners."""
     signed = pd.Series(np.where(own, counts, -counts))
     return not signed.groupby(list(partners)).sum().any()

@@ -5,12 +5,12 @@ import numpy as np
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted
 
-from ..arrays import Array
+from ..arrays import Floats
 from . import double_counting
 from .disclosures import Disclosures
 from .graph_input import Edges
 
-_LISTED_ZEROS = 0.05  # A list with this share of zeros does not leave them out. Fewer may be strays.
+_LISTED_ZEROS = 0.05  # A list with this share of zeros does not leave them out. Set by hand: fewer may be strays.
 _SAY_THE_DIRECTION = "give --directed or --undirected (directed=True or False)"
 
 GUESSED_DIRECTION = pb.Condition("whether the graph is directed was read off the data", _SAY_THE_DIRECTION, "directed")
@@ -25,7 +25,7 @@ SOME_BOTH_WAYS = pb.Condition(
 NODES_OFF_THE_EDGES = pb.Condition(
     "the nodes were read off the edges, which omit isolated ones", "declare --nodes (nodes=)", "nodes"
 )
-ABSENT_AS_MISSING = pb.Condition(
+_ABSENT_AS_MISSING = pb.Condition(
     "the pairs that are not listed were taken as missing, although they may weigh 0",
     "give --absent zero or --absent missing (absent=)",
     "absent",
@@ -42,7 +42,7 @@ def mirrored_arcs(table: pb.Table, edges: Edges) -> list[pb.Condition]:
     return [pb.Condition(doubt, remedy, "directed")]
 
 
-def weights_as_counts(table: pb.Table, weights: Array, edges: Edges) -> list[pb.Condition]:
+def weights_as_counts(table: pb.Table, weights: Floats, edges: Edges) -> list[pb.Condition]:
     """The doubt about taking the `weights` of the table's rows for numbers of draws."""
     tails, heads = table.codes
     if (weights[tails != heads] > 1).any() and not double_counting.named_as_counts(table):
@@ -50,12 +50,13 @@ def weights_as_counts(table: pb.Table, weights: Array, edges: Edges) -> list[pb.
     return double_counting.scaled_counts(edges.weights[edges.weights > 0])
 
 
-def may_omit_zeros(table: pb.Table, weights: Array, distances: bool) -> bool:
-    """Whether pairs may be listed because of their weights, as edges and near neighbours are."""
+def omitted_zeros(table: pb.Table, weights: Floats, distances: bool) -> list[pb.Condition]:
+    """The doubt about pairs that may be listed because of their weights, as edges and near neighbours are."""
     # An array's NaN says that a pair is missing, and so does a gap in a matrix of distances.
     if table.layout == "wide" and (table.source is None or distances):
-        return False
-    return bool(np.count_nonzero(weights == 0) < _LISTED_ZEROS * len(weights))
+        return []
+    lists_its_zeros = np.count_nonzero(weights == 0) >= _LISTED_ZEROS * len(weights)
+    return [] if lists_its_zeros else [_ABSENT_AS_MISSING]
 
 
 def merging_matters(table: pb.Table, edges: Edges, communities: bool) -> bool:

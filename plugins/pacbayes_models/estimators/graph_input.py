@@ -1,7 +1,7 @@
 """From edge lists, matrices and NetworkX graphs to one weight for each pair of distinct nodes."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,60 +10,73 @@ from scipy import sparse
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted
 
-from ..arrays import Array
+from ..arrays import Floats, Integers, Items, Mask
+from ..ids import distinct, fingerprint, joined, sorted_rows, summed_rows
+from ..predictors.density import MOST_COUNTED
+from ..randomness import Stream, generator
 from . import inputs
 from .double_counting import SINGLE_PRECISION
+from .inputs import Data
+
+_ROUNDING = 1e-9  # Relative, between the two halves of a matrix that was computed in double precision.
 
 
-def graph_table(X: Any, y: Any = None) -> pb.Table:
+def graph_table(X: Data, y: Data = None) -> pb.Table:
     """The graph as rows of two ends. A square array is a matrix, and any other is a list of edges."""
-    if isinstance(X, pb.Table):
-        table = X
-    elif hasattr(X, "is_directed"):
-        table = pb.Table.from_graph(X)
-    elif y is not None:
-        table = inputs.listed(X, y)
-    elif getattr(X, "dtype", None) == np.bool_ and X.ndim == 2:  # Booleans declare that there are no weights.
-        table = replace(inputs.matrix(sparse.coo_array(X > 0)), values=None)
-    elif hasattr(X, "tocoo") or _looks_square(X):
-        table = inputs.matrix(X)
-    elif (frame := pd.DataFrame(X)).shape[1] == 3:
-        name = frame.columns[2]
-        table = inputs.listed(frame.iloc[:, :2], frame.iloc[:, 2])
-        table = replace(table, value_column=name if isinstance(name, str) else None)
-    else:
-        table = inputs.listed(X)
+    table = _as_table(X, y)
     if len(table.ids) != 2 or (table.layout != "long" and table.shape[0] != table.shape[1]):
         raise pb.InputError("a graph is a square matrix, or rows of two nodes and perhaps a weight; check the columns")
     return table
 
 
-def _looks_square(X: Any) -> bool:
+def _as_table(X: Data, y: Data) -> pb.Table:
+    if isinstance(X, pb.Table):
+        return X
+    if hasattr(X, "is_directed"):
+        return pb.Table.from_graph(X)
+    if y is not None:
+        return inputs.listed(X, y)
+    if getattr(X, "dtype", None) == np.bool_ and X.ndim == 2:  # Booleans declare that there are no weights.
+        return replace(inputs.matrix(sparse.coo_array(X > 0)), values=None)
+    if hasattr(X, "tocoo") or _looks_square(X):
+        return inputs.matrix(X)
+    frame = pd.DataFrame(X)
+    if frame.shape[1] != 3:
+        return inputs.listed(X)
+    weights = frame.iloc[:, 2]
+    table = inputs.listed(frame.iloc[:, :2], weights)
+    return replace(table, value_column=weights.name if isinstance(weights.name, str) else None)
+
+
+def _looks_square(X: Data) -> bool:
     if isinstance(X, list) and X and isinstance(X[0], tuple):
         return False
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
-    return bool(frame.shape[0] == frame.shape[1] and all(dtype.kind in "biuf" for dtype in frame.dtypes))
+    frame = pd.DataFrame(X)
+    return frame.shape[0] == frame.shape[1] and all(dtype.kind in "biuf" for dtype in frame.dtypes)
 
 
-def on_one_node_list(table: pb.Table, nodes: Any) -> pb.Table:
-    """The table with the same ids on both axes: the declared `nodes`, or else all that it names."""
-    if nodes is not None:
-        declared = pd.Series(list(nodes)).to_numpy()
-        if len(pb.Table.from_columns([declared]).ids[0]) < len(declared):
-            raise pb.InputError("a node is declared twice; list each once")
-    elif table.layout == "long":
-        same = table.ids[0].dtype == table.ids[1].dtype
-        declared = pb.Table.from_columns([np.concatenate(table.ids, dtype=None if same else object)]).ids[0]
-    else:
-        declared = table.ids[0]
-    positions = [table.positions(axis, declared) for axis in range(2)]
-    if nodes is None and table.layout != "long" and (positions[1] < 0).all():
-        positions[1] = positions[0]  # Only one side of the matrix is labelled.
-    for axis, known in enumerate(positions):
+def on_one_node_list(table: pb.Table, declared: Iterable[object] | None) -> pb.Table:
+    """The table with the same ids on both axes: the `declared` nodes, or else all that it names."""
+    nodes = _nodes_of(table, declared)
+    positions = [table.positions(axis, nodes) for axis in range(2)]
+    only_one_side_is_labelled = declared is None and table.layout != "long" and (positions[1] < 0).all()
+    if only_one_side_is_labelled:
+        positions[1] = positions[0]
+    for ids, known in zip(table.ids, positions, strict=True):
         if (known < 0).any():
-            stranger = table.ids[axis][known.argmin()]
+            stranger = ids[known.argmin()]
             raise pb.InputError(f"the node {stranger!s:.40} is not in the list of nodes; add it, or mend its name")
-    return replace(table, ids=(declared, declared), codes=tuple(map(np.take, positions, table.codes)))
+    codes = tuple(known.take(ends) for known, ends in zip(positions, table.codes, strict=True))
+    return replace(table, ids=(nodes, nodes), codes=codes)
+
+
+def _nodes_of(table: pb.Table, declared: Iterable[object] | None) -> Items:
+    if declared is None:
+        return distinct(joined(*table.ids)) if table.layout == "long" else table.ids[0]
+    nodes = pd.Series(list(declared)).to_numpy()
+    if len(distinct(nodes)) < len(nodes):
+        raise pb.InputError("a node is declared twice; list each once")
+    return nodes
 
 
 def is_triangular(table: pb.Table) -> bool:
@@ -72,22 +85,24 @@ def is_triangular(table: pb.Table) -> bool:
     return bool((tails < heads).any() != (tails > heads).any())
 
 
-def is_symmetric(table: pb.Table, weights: Array) -> bool:
+def is_symmetric(table: pb.Table, weights: Floats) -> bool:
     """Whether a matrix mirrors its entries."""
     tails, heads = table.codes
     upper = tails < heads
     lower = tails > heads
-    above = inputs.summed_rows(table.take(upper), weights[upper])
-    below = inputs.summed_rows(replace(table, codes=(heads, tails)).take(lower), weights[lower])
-    return all(map(np.array_equal, above[0], below[0])) and np.allclose(above[1], below[1], 1e-9, 0, equal_nan=True)
+    above = summed_rows(table.take(upper), weights[upper])
+    below = summed_rows(replace(table, codes=(heads, tails)).take(lower), weights[lower])
+    same_pairs = all(map(np.array_equal, above.codes, below.codes))
+    return same_pairs and np.allclose(above.sums, below.sums, rtol=_ROUNDING, atol=0, equal_nan=True)
 
 
 @dataclass(frozen=True)
 class Edges:
     """Distinct pairs of distinct nodes, and what was done to get them."""
 
-    codes: list[Array]
-    weights: Array
+    codes: list[Integers]
+    weights: Floats
+    directed: bool
     loops: int
     repeats: int
     both_ways: bool
@@ -114,15 +129,13 @@ class Edges:
         return notices
 
 
-def distinct_edges(table: pb.Table, weights: Array, directed: bool, add: bool = False) -> Edges:
+def distinct_edges(table: pb.Table, weights: Floats, directed: bool, add: bool = False) -> Edges:
     """Without loops, and with each pair once: an undirected one has its smaller node first.
 
     A pair gets the mean of its weights, or with `add` their sum, unless the listings only mirror each other.
     """
     tails, heads = table.codes
     proper = tails != heads
-    diagonal = table.layout == "wide" and table.values is not None  # A matrix has one whether or not it has loops.
-    loops = int(np.count_nonzero(table.take(~proper).numbers() if diagonal else ~proper))
     filler = None if directed or table.layout != "wide" else _triangle_of_zeros(tails, heads, weights)
     kept = proper if filler is None else proper & ~filler
     pairs, last, listings = _sorted_pairs(table, np.flatnonzero(kept), directed)
@@ -130,17 +143,16 @@ def distinct_edges(table: pb.Table, weights: Array, directed: bool, add: bool = 
     forward = (tails < heads)[listings]
     del listings
     turns = (forward[:-1] != forward[1:]) & ~last[:-1]  # Where the next listing of a pair goes the other way.
-    codes, sums, rows = inputs.summed_rows(pairs, weights)
-    repeats = len(pairs) - len(rows)
-    once_each_way = repeats > 0 and (rows == 2).all() and turns[::2].all()
-    only_mirrored = bool(
-        once_each_way and np.allclose(weights[::2], weights[1::2], SINGLE_PRECISION, 0, equal_nan=True)
-    )
+    summed = summed_rows(pairs, weights)
+    repeats = len(pairs) - len(summed.rows)
+    once_each_way = repeats > 0 and bool((summed.rows == 2).all() and turns[::2].all())
+    only_mirrored = once_each_way and np.allclose(weights[::2], weights[1::2], SINGLE_PRECISION, 0, equal_nan=True)
     added = add and not only_mirrored
     return Edges(
-        codes=codes,
-        weights=sums if added else sums / rows,
-        loops=loops,
+        codes=summed.codes,
+        weights=summed.sums if added else summed.sums / summed.rows,
+        directed=directed,
+        loops=_loops_among(table, ~proper),
         repeats=repeats,
         both_ways=bool(turns.any()),
         only_mirrored=only_mirrored,
@@ -149,17 +161,24 @@ def distinct_edges(table: pb.Table, weights: Array, directed: bool, add: bool = 
     )
 
 
-def _sorted_pairs(table: pb.Table, rows: Array, directed: bool) -> tuple[pb.Table, Array, Array]:
+def _loops_among(table: pb.Table, on_the_diagonal: Mask) -> int:
+    """A dense matrix has a diagonal whether or not it has loops, so there a zero is none."""
+    if table.layout == "wide" and table.values is not None:
+        return int(np.count_nonzero(table.take(on_the_diagonal).numbers()))
+    return int(np.count_nonzero(on_the_diagonal))
+
+
+def _sorted_pairs(table: pb.Table, rows: Integers, directed: bool) -> tuple[pb.Table, Mask, Integers]:
     """The pairs on these rows in order, which is the last listing of each, and the row that each came from."""
-    tails, heads = (column[rows] for column in table.codes)
+    ends = tuple(column[rows] for column in table.codes)
     if not directed:
-        tails, heads = np.minimum(tails, heads), np.maximum(tails, heads)
-    pairs, last = inputs.sorted_rows(pb.Table(ids=table.ids, codes=(tails, heads), values=rows))
+        ends = np.minimum(*ends), np.maximum(*ends)
+    pairs, last = sorted_rows(pb.Table(ids=table.ids, codes=ends, values=rows))
     assert pairs.values is not None
     return replace(pairs, values=None), last, pairs.values
 
 
-def _triangle_of_zeros(tails: Array, heads: Array, weights: Array) -> Array | None:
+def _triangle_of_zeros(tails: Integers, heads: Integers, weights: Floats) -> Mask | None:
     """The entries on the side of the diagonal that holds only zeros, where the other side holds the weights."""
     upper = tails < heads
     lower = tails > heads
@@ -167,3 +186,25 @@ def _triangle_of_zeros(tails: Array, heads: Array, weights: Array) -> Array | No
         if empty.any() and not weights[empty].any() and weights[filled].any():
             return empty
     return None
+
+
+def there_and_back(codes: Sequence[Integers]) -> list[Integers]:
+    """The pairs, and then the same pairs reversed."""
+    tails, heads = codes
+    return [np.append(tails, heads), np.append(heads, tails)]
+
+
+def as_cooccurrences(edges: Edges, ids: Sequence[Items], seed: int, held_out: bool) -> tuple[list[Integers], Floats]:
+    """Ordered pairs with positive counts. Each draw of an undirected edge gets one random orientation."""
+    present = edges.weights > 0
+    codes = [ends[present] for ends in edges.codes]
+    counts = edges.weights[present]
+    if edges.directed:
+        return codes, counts
+    sample = fingerprint(ids, codes, counts) if held_out else 0
+    rng = generator(seed, Stream.ORIENTATIONS, sample)
+    are_whole = (counts == np.floor(counts)).all() and counts.sum() < MOST_COUNTED
+    forward = rng.binomial(counts.astype(np.int64), 0.5) if are_whole else counts / 2
+    each_way = np.append(forward, counts - forward)
+    drawn = each_way > 0
+    return [ends[drawn] for ends in there_and_back(codes)], each_way[drawn].astype(float)

@@ -1,7 +1,6 @@
 """Top-N lists, and folding new ids into a fitted rating model."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,85 +10,125 @@ from scipy.special import softmax
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import blocks, whole_number
 
-from ..arrays import Array
-from ..fitting.sums import Entries, Summer
-from ..predictors.levels import LevelPredictor
-from . import inputs
+from ..arrays import Floats, Integers
+from ..fitting.sums import Runs, Summer
+from ..ids import joined, positions_in
+from ..predictors.fit import RatingFit
+from ..predictors.levels import LevelMember, LevelPredictor
+from .inputs import Data
 
-if TYPE_CHECKING:
-    from .ratings import RatingCoclustering
-
-
-def rated(table: pb.Table) -> list[Array] | None:
-    """The positions of the ratings, if there are two axes."""
-    return list(table.codes) if len(table.codes) == 2 else None
+FOLDED_IN = pb.Condition("ids were folded in afterwards, so it is about the model as it was before", "fit again")
 
 
-def top_n(model: "RatingCoclustering", ids: Any, n: int, exclude_rated: bool) -> Any:
+def top_n(fit: RatingFit, ids: Data, n: int, exclude_rated: bool) -> pd.DataFrame:
     """See `RatingCoclustering.recommend`."""
-    predictor = model._levels
     n = whole_number("n", n)
-    if model._rated is None or not predictor.loss.convex:
+    if fit.rated is None or "mean" not in fit.predictor.rules:
         raise pb.InputError("top-N lists need numeric ratings on two axes; use predict instead")
-    asked = pd.Series([ids] if np.isscalar(ids) else ids).to_numpy()
-    users = inputs.positions_in(model._ids[0], asked)
-    items = model._ids[1]
-    known = sparse.csr_array((np.ones(len(model._rated[0]), bool), model._rated), (len(model._ids[0]) + 1, len(items)))
-    rows = predictor.rows(0, users)
-    columns = predictor.rows(1, np.arange(len(items)))
-    left = np.hstack([each.assignments[0][rows] @ predictor.loss.levels[each.cells] for each in predictor.members])
-    right = np.hstack([each.assignments[1][columns] for each in predictor.members]).T / len(predictor.members)
+    known_users, items = fit.ids
     n = min(n, len(items))
-    best = [np.zeros(0, dtype=int)]
-    scores = [np.zeros(0)]
+    asked = pd.Series([ids] if np.isscalar(ids) else ids).to_numpy()
+    users = positions_in(known_users, asked)
+    rated = _rated_matrix(fit.rated, len(known_users), len(items))
+    by_user, by_item = _factors(fit.predictor, users, np.arange(len(items)))
+    best = np.empty((len(users), n), dtype=np.intp)
+    predictions = np.empty((len(users), n))
     for block in blocks(len(users), len(items)):
-        means = left[block] @ right
+        means = by_user[block] @ by_item
         if exclude_rated:
-            means[known[users[block]].nonzero()] = -np.inf
-        top = np.argpartition(-means, n - 1, axis=1)[:, :n]
-        top = np.take_along_axis(top, np.argsort(-np.take_along_axis(means, top, 1), kind="stable"), 1)
-        best.append(top.ravel())
-        scores.append(np.take_along_axis(means, top, 1).ravel())
+            means[rated[users[block]].nonzero()] = -np.inf
+        best[block] = _highest_first(means, n)
+        predictions[block] = np.take_along_axis(means, best[block], axis=1)
     ranks = np.tile(np.arange(1, n + 1), len(users))
-    frame = pd.DataFrame(dict(enumerate([asked.repeat(n), items[np.concatenate(best)], ranks, np.concatenate(scores)])))
-    return frame[frame[3] > -np.inf].set_axis([*model._columns, "rank", "prediction"], axis=1).reset_index(drop=True)
+    offered = predictions.ravel() > -np.inf
+    columns = [asked.repeat(n), items[best.ravel()], ranks, predictions.ravel()]
+    frame = pd.DataFrame(dict(enumerate(columns)))[offered].reset_index(drop=True)
+    return frame.set_axis([*fit.columns, "rank", "prediction"], axis=1)
 
 
-def folded_in(model: "RatingCoclustering", table: pb.Table, axis: int) -> tuple[Any, LevelPredictor, Any]:
-    """The ids, the predictor and the rated positions, after one assignment step for the new ids alone."""
-    codes = model._codes(table)
-    observed = model._observed(table)
-    predictor = model._levels
+def _rated_matrix(rated: list[Integers], users: int, items: int) -> sparse.csr_array:
+    """Who rated what. It has a last, empty row, which an unknown user's position of −1 finds."""
+    rows, columns = rated
+    return sparse.csr_array((np.ones(len(rows), dtype=bool), (rows, columns)), shape=(users + 1, items))
+
+
+def _factors(predictor: LevelPredictor, users: Integers, items: Integers) -> tuple[Floats, Floats]:
+    """Two matrices whose product is the mixture's mean prediction for each of these users and items."""
+    rows = predictor.rows(0, users)
+    columns = predictor.rows(1, items)
+    levels = predictor.loss.levels
+    by_user = np.hstack([member.assignments[0][rows] @ levels[member.cells] for member in predictor.members])
+    by_item = np.hstack([member.assignments[1][columns] for member in predictor.members])
+    return by_user, by_item.T / len(predictor.members)
+
+
+def _highest_first(means: Floats, n: int) -> Integers:
+    """The columns of each row's n highest entries."""
+    unordered = np.argpartition(-means, n - 1, axis=1)[:, :n]
+    order = np.argsort(-np.take_along_axis(means, unordered, axis=1), kind="stable")
+    return np.take_along_axis(unordered, order, axis=1)
+
+
+def folded_in(fit: RatingFit, table: pb.Table, axis: int) -> RatingFit:
+    """The fit after one assignment step for the new ids on `axis` alone."""
+    codes = fit.codes(table)
+    predictor = fit.predictor
+    features = predictor.loss.features(predictor.observed_in(table))
     if whole_number("axis", axis, least=0) >= len(codes):
         raise pb.InputError(f"axis must be below {len(codes)}, the number of axes")
     if (known := codes[axis] >= 0).any():
         raise pb.InputError(f"{table.where(int(known.argmax()))} has an id that the model knows; refit to add to it")
     new_ids = table.ids[axis]
-    own = table.codes[axis]
-    features = predictor.loss.features(observed)
-    others = [other for other in range(len(codes)) if other != axis]
-    partners = [predictor.rows(other, codes[other]) for other in others]
-    # The last row is that of unseen ids, and the kernels do not count from the end.
-    partners = [
-        rows % len(predictor.members[0].assignments[other]) for rows, other in zip(partners, others, strict=True)
-    ]
-    entries = Entries.grouped(own, len(new_ids), partners, features)
-    weight = model.beta_ * predictor.loss.weight(model.baselines_["constant"])
+    partners = [_rows_from_the_start(predictor, other, codes[other]) for other in range(len(codes)) if other != axis]
+    runs = Runs.grouped(table.codes[axis], len(new_ids), partners, features)
+    weight = fit.beta * predictor.loss.weight(fit.baselines["constant"])
     members = []
     for member in predictor.members:
-        assignments = list(member.assignments)
-        summer = Summer([(entries, 0)], features.width, [assignments[other] for other in others], np.float64)
-        sums = summer(slice(0, len(new_ids)))[:, :, : summer.cells].reshape(len(new_ids), -1)
-        costs = np.moveaxis(predictor.loss.costs_at(member.cells), axis + 1, 0).reshape(member.cells.shape[axis], -1)
-        seen = assignments[axis][:-1]
-        prior = assignments[axis][-1]
-        assignments[axis] = np.vstack([seen, softmax(np.log(prior) - weight * sums @ costs.T, axis=1), prior])
-        members.append(replace(member, folded=assignments))
-    ids = list(model._ids)
-    marks = list(predictor.seen)
-    ids[axis] = np.concatenate([ids[axis], new_ids], dtype=None if ids[axis].dtype == new_ids.dtype else object)
-    marks[axis] = np.append(marks[axis], np.ones(len(new_ids), dtype=bool))
-    codes[axis] = own + len(model._ids[axis])
-    listed = np.min(codes, axis=0) >= 0
-    positions = model._rated and [np.append(old, new[listed]) for old, new in zip(model._rated, codes, strict=True)]
-    return tuple(ids), LevelPredictor(members, predictor.loss, marks), positions
+        costs = predictor.loss.costs_at(member.cells)
+        members.append(_with_new_rows(member, axis, _sums(runs, features.width, member, axis), weight, costs))
+
+    ids = list(fit.ids)
+    ids[axis] = joined(ids[axis], new_ids)
+    seen = list(predictor.seen)
+    seen[axis] = np.append(seen[axis], np.ones(len(new_ids), dtype=bool))
+    codes[axis] = len(fit.ids[axis]) + table.codes[axis]
+    return replace(
+        fit,
+        ids=tuple(ids),
+        predictor=LevelPredictor(members, predictor.loss, seen),
+        rated=None if fit.rated is None else _with_known_rows(fit.rated, codes),
+        folded_in=True,
+        provenance=replace(fit.provenance, conditions=(*fit.provenance.conditions, FOLDED_IN)),
+    )
+
+
+def _rows_from_the_start(predictor: LevelPredictor, axis: int, codes: Integers) -> Integers:
+    """An unseen id has the last row, and the kernels do not count from the end."""
+    rows = predictor.rows(axis, codes)
+    last = len(predictor.members[0].assignments[axis]) - 1
+    return np.where(rows < 0, last, rows)
+
+
+def _sums(runs: Runs, slots: int, member: LevelMember, axis: int) -> Floats:
+    """For each new id, a row with its total of each feature in each cell of the other axes."""
+    others = [assignment for other, assignment in enumerate(member.assignments) if other != axis]
+    summer = Summer([(runs, 0)], slots, others, np.float64)
+    ids = len(runs.of_ids) - 1
+    unpadded = summer(slice(0, ids))[:, :, : summer.cells]
+    return unpadded.reshape(ids, -1)
+
+
+def _with_new_rows(member: LevelMember, axis: int, sums: Floats, weight: float, costs: Floats) -> LevelMember:
+    """The member with a row for each new id, just before that for unseen ids, which is their prior."""
+    by_cluster = np.moveaxis(costs, axis + 1, 0).reshape(member.cells.shape[axis], -1)
+    assignments = list(member.assignments)
+    old_rows = assignments[axis][:-1]
+    prior = assignments[axis][-1]
+    new_rows = softmax(np.log(prior) - weight * sums @ by_cluster.T, axis=1)
+    assignments[axis] = np.vstack([old_rows, new_rows, prior])
+    return replace(member, folded=assignments)
+
+
+def _with_known_rows(rated: list[Integers], codes: list[Integers]) -> list[Integers]:
+    known = np.min(codes, axis=0) >= 0
+    return [np.append(old, new[known]) for old, new in zip(rated, codes, strict=True)]

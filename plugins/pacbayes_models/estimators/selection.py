@@ -5,26 +5,44 @@ certificate pays nothing for the walk.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 
+import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import run_tasks, tracked
 
-from ..arrays import Array
-from ..problems.base import Descent, Predictor, Problem, Stop
+from ..arrays import Floats
+from ..fitting.descent import Descent, Stop
+from ..predictors.base import Predictor
+from ..problems.base import COMPARISON_DELTA, ItsPredictor, Problem
+from ..randomness import Stream, generator
 
+# The lattice. β is the problem's usual one times √2 to the power of a step.
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96)
+_SINGLE_STEPS_BELOW = 8
 _MOST_CELLS = 10_000
-_BETA_STEPS = range(-8, 11)  # β is the problem's usual one times √2 to such a power.
+_LOWEST_BETA_STEP = -8
+_HIGHEST_BETA_STEP = 10
+
+# The walk and the choice. These were tuned by hand, on MovieLens 100K's training parts and on synthetic data.
+_PROBED_SIZES = (2, 4, 12)
+_PROBED_SIZES_IN_VALIDATION = (*_PROBED_SIZES, 32)
+_PROBED_BETA_STEPS = (-2, 0, 2)
+_BETA_STEP_AFTER_A_COLLAPSE = 6
 _ROUNDS = 12
-_LEAST_PROGRESS = 0.002  # As a share of the gain in training loss over one cluster.
-_KEPT_GAIN = 0.9
-_STANDARD_ERRORS = 3
-SELECTION_DELTA = 0.05
+_STANDARD_ERRORS = 3  # By which validation must beat one cluster.
+# Each of these is a share of a gain over one cluster.
+_LEAST_PROGRESS = 0.002
+_TIE_IN_VALIDATION = 0.003
+_TIE_IN_TRAINING_LOSS = 0.03
+_KEPT_OF_THE_BEST_CERTIFICATE = 0.9
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, order=True)
@@ -64,163 +82,217 @@ class Fitter:
     scheduler: str | None = None
     progress: bool = False
 
-    def member(self, problem: Problem, setting: Setting, number: int) -> tuple[Any, Descent]:
+    def member(self, problem: Problem[ItsPredictor], setting: Setting, number: int) -> tuple[ItsPredictor, Descent]:
         """One member, and the descent that found it."""
-        rng = np.random.default_rng([self.seed, 1, number])
-        descent = problem.descend(setting.clusters, setting.beta, rng, number > 0, self.stop)
+        rng = generator(self.seed, Stream.STARTS, number)
+        descent = problem.descend(setting.clusters, setting.beta, rng, diverse=number > 0, stop=self.stop)
         assignments = problem.tidied(descent.assignments)
-        descent = replace(descent, assignments=[])
-        return problem.member(assignments), descent
+        descent = replace(descent, assignments=[])  # To free them.
+        return problem.predictor(assignments), descent
 
-    def fit(self, problem: Problem, setting: Setting) -> tuple[Predictor, list[Descent]]:
+    def fit(self, problem: Problem[ItsPredictor], setting: Setting) -> tuple[ItsPredictor, list[Descent]]:
         """The predictor of `setting`, with its members fitted side by side."""
         tasks = [partial(self.member, problem, setting, number) for number in range(setting.members)]
-        members, descents = zip(*self.run(tasks, "Fitting"), strict=True)
-        return problem.shipped(members), list(descents)
+        results = self.run(tasks, "Fitting")
+        mixture = _mixture([member for member, _ in results])
+        return problem.shipped(mixture), [descent for _, descent in results]
 
-    def run(self, tasks: Sequence[Any], description: str) -> list[Any]:
+    def run(self, tasks: Sequence[Callable[[], Result]], description: str) -> list[Result]:
         """The results of `tasks`, in order."""
-        results = run_tasks(tasks, jobs=self.jobs, scheduler=self.scheduler, threads=True)
-        return [result for _, result in sorted(tracked(results, len(tasks), description, self.progress))]
+        finishing = run_tasks(tasks, jobs=self.jobs, scheduler=self.scheduler, threads=True)
+        by_position = dict(tracked(finishing, len(tasks), description, self.progress))
+        return [by_position[position] for position in range(len(tasks))]
 
 
-def _outcome(fitter: Fitter, problem: Problem, held: Problem | None, base: Array | None, setting: Setting) -> Outcome:
-    predictor = problem.predictor([fitter.member(problem, setting, number)[0] for number in range(setting.members)])
-    certificate = predictor.certificate(SELECTION_DELTA)
-    assert certificate is not None
-    occupied = predictor.cell_table().shape[: len(setting.clusters)]
-    outcome = Outcome(setting, occupied, predictor.training_loss(), sum(certificate.terms.values()), certificate.upper)
-    if held is None:
-        return outcome
-    losses, counts = predictor.losses(held.codes, held.observed, predictor.best_rule)
-    gains = losses - base
-    variance = np.average((gains - np.average(gains, weights=counts)) ** 2, weights=counts)
-    loss = float(np.average(losses, weights=counts))
-    return replace(outcome, validation_loss=loss, standard_error=math.sqrt(variance / held.n))
+def _mixture(members: Sequence[ItsPredictor]) -> ItsPredictor:
+    return members[0].mixture_of(members)
 
 
-class Search:
+@dataclass(frozen=True)
+class _Validation(Generic[ItsPredictor]):
+    """The observations that judge each setting, and what one cluster loses on each."""
+
+    held: Problem[ItsPredictor]
+    trivial_losses: Floats
+
+    def judged(self, outcome: Outcome, predictor: Predictor) -> Outcome:
+        losses = _losses_on(self.held, predictor)
+        counts = predictor.counts(self.held.observed)
+        differences = losses - self.trivial_losses
+        deviations = differences - np.average(differences, weights=counts)
+        variance = np.average(deviations**2, weights=counts)
+        mean = float(np.average(losses, weights=counts))
+        return replace(outcome, validation_loss=mean, standard_error=math.sqrt(variance / self.held.n))
+
+
+def _losses_on(held: Problem[ItsPredictor], predictor: Predictor) -> Floats:
+    return predictor.losses(held.codes, held.observed, predictor.best_rule)
+
+
+def _outcome(
+    fitter: Fitter, problem: Problem[ItsPredictor], validation: _Validation[ItsPredictor] | None, setting: Setting
+) -> Outcome:
+    predictor = _mixture([fitter.member(problem, setting, number)[0] for number in range(setting.members)])
+    assert predictor.evidence is not None
+    certificate = pb.certify(predictor.evidence, delta=COMPARISON_DELTA)
+    outcome = Outcome(
+        setting,
+        occupied=predictor.cell_table().shape[: len(setting.clusters)],
+        training_loss=predictor.training_loss(),
+        complexity=sum(certificate.terms.values()),
+        certificate=certificate.upper,
+    )
+    return outcome if validation is None else validation.judged(outcome, predictor)
+
+
+class Search(Generic[ItsPredictor]):
     """The search on `problem`, judged on `held` if there is one. None for `clusters` or `beta` leaves it open."""
 
     def __init__(
         self,
         fitter: Fitter,
-        problem: Problem,
-        held: Problem | None,
+        problem: Problem[ItsPredictor],
+        held: Problem[ItsPredictor] | None,
         clusters: tuple[int, ...] | None,
         beta: float | None,
     ) -> None:
         self._fitter = fitter
         self._problem = problem
-        self._held = held
         self._clusters = clusters
         self._beta = beta
-        self._trivial = Setting((1,) * len(problem.layout.sizes), beta or problem.usual_beta)
-        self._base: Array | None = None
+        self._axes = len(problem.layout.sizes)
+        self._trivial = Setting((1,) * self._axes, beta or problem.usual_beta)
+        self._validation = None
         if held is not None:
-            predictor = fitter.fit(problem, self._trivial)[0]
-            self._base = predictor.losses(held.codes, held.observed, predictor.best_rule)[0]
+            one_cluster, _ = fitter.fit(problem, self._trivial)
+            self._validation = _Validation(held, _losses_on(held, one_cluster))
         self.outcomes: dict[Setting, Outcome] = {}
 
     def run(self, members: int) -> tuple[Setting, bool]:
         """The chosen setting, and whether it is shown to beat one cluster."""
-        betas = [self._beta] if self._beta else [self._beta_at(step) for step in (-2, 0, 2)]
-        probes = (2, 4, 12) if self._held is None else (2, 4, 12, 32)
-        grids = (
-            [self._clusters]
-            if self._clusters
-            else [self._grid([size] * len(self._trivial.clusters)) for size in probes]
-        )
-        self._try([self._trivial, *(Setting(grid, beta) for grid in grids for beta in betas)])
-        chosen = self._climb(1)
+        self._try([self._trivial, *self._probes()])
+        chosen = self._climb(members=1)
         if chosen is None:
-            return Setting(self._clusters, self._trivial.beta, members) if self._clusters else self._trivial, False
-        if members > 1 and self._held is not None:  # A mixture can afford larger and sharper members.
+            fallback = self._trivial if self._clusters is None else Setting(self._clusters, self._trivial.beta, members)
+            return fallback, False
+        if members > 1 and self._validation is not None:  # A mixture can afford larger and sharper members.
             self._try([replace(chosen.setting, members=members)])
             chosen = self._climb(members) or chosen
         return replace(chosen.setting, members=members), True
 
+    def _probes(self) -> list[Setting]:
+        betas = [self._beta] if self._beta else [self._beta_at(step) for step in _PROBED_BETA_STEPS]
+        sizes = _PROBED_SIZES if self._validation is None else _PROBED_SIZES_IN_VALIDATION
+        grids = [self._clusters] if self._clusters else [self._grid([size] * self._axes) for size in sizes]
+        return [Setting(grid, beta) for grid in grids for beta in betas]
+
     def _climb(self, members: int) -> Outcome | None:
         """Try the neighbours of the best and of the chosen setting, until a round gains next to nothing."""
-        reached = np.full(2, np.inf)
-        for remaining in reversed(range(_ROUNDS)):
-            rivals = [each for setting, each in self.outcomes.items() if setting.members == members]
-            rivals = [each for each in rivals if max(each.occupied) > 1]
-            if not rivals:  # Every probe collapsed, so try harder ones.
-                sharper = [replace(setting, beta=self._beta_at(6)) for setting in self.outcomes]
-                if self._beta or not self._try(setting for setting in sharper if max(setting.clusters) > 1):
+        last_score = math.inf
+        last_loss = math.inf
+        for rounds_done in range(1, _ROUNDS + 1):
+            alike = (outcome for outcome in self.outcomes.values() if outcome.setting.members == members)
+            rivals = [outcome for outcome in alike if max(outcome.occupied) > 1]
+            if not rivals:
+                if not self._try_sharper():
                     return None
                 continue
-            best = min(rivals, key=lambda each: each.score)
+            best = min(rivals, key=lambda outcome: outcome.score)
             chosen = self._choice(best, rivals)
-            around = [*self._neighbours(best), *self._neighbours(chosen or best)]
-            before = reached
-            reached = np.array([best.score, (chosen or best).training_loss])
-            least = _LEAST_PROGRESS * abs(self.outcomes[self._trivial].training_loss - reached[1])
-            if not remaining or (before - reached).max() <= least or not self._try(around):
+            leader = chosen or best
+            progress = max(last_score - best.score, last_loss - leader.training_loss)
+            gain = abs(self.outcomes[self._trivial].training_loss - leader.training_loss)
+            if rounds_done == _ROUNDS or progress <= _LEAST_PROGRESS * gain:
                 return chosen
+            if not self._try([*self._neighbours(best), *self._neighbours(leader)]):
+                return chosen
+            last_score = best.score
+            last_loss = leader.training_loss
         return None
 
+    def _try_sharper(self) -> bool:
+        """Every fit collapsed to one cluster, so try them at a high β. Say whether there was any to try."""
+        if self._beta:
+            return False
+        beta = self._beta_at(_BETA_STEP_AFTER_A_COLLAPSE)
+        return self._try([replace(setting, beta=beta) for setting in self.outcomes if max(setting.clusters) > 1])
+
     def _choice(self, best: Outcome, rivals: list[Outcome]) -> Outcome | None:
+        """The rival to keep, or None if not even the `best` is shown to beat one cluster."""
         trivial = self.outcomes[self._trivial]
         gain = trivial.score - best.score
-        if gain <= trivial.training_loss / (self._held or self._problem).n:  # Less than one observation's loss.
+        judges = self._problem if self._validation is None else self._validation.held
+        loss_of_one_observation = trivial.training_loss / judges.n
+        if gain <= loss_of_one_observation:
             return None
-        if self._held is not None:
-            if not self._clusters and gain <= _STANDARD_ERRORS * best.standard_error:
-                return None
-            tied = [each for each in rivals if each.score <= best.score + 0.003 * gain]
-            return min(tied, key=lambda each: (math.prod(each.occupied), each.score))
+        if self._validation is None:
+            return self._choice_by_the_bound(gain, rivals)
+        if self._clusters is None and gain <= _STANDARD_ERRORS * best.standard_error:
+            return None
+        tied = [outcome for outcome in rivals if outcome.score <= best.score + _TIE_IN_VALIDATION * gain]
+        return min(tied, key=lambda outcome: (math.prod(outcome.occupied), outcome.score))
+
+    def _choice_by_the_bound(self, best_gain: float, rivals: list[Outcome]) -> Outcome:
+        trivial = self.outcomes[self._trivial]
         # The bound is flat near its minimum while the true loss still falls, so a little of it is traded for fit.
-        kept = [each for each in rivals if trivial.score - each.score >= _KEPT_GAIN * gain]
-        closest = min(each.training_loss for each in kept)
+        kept = [each for each in rivals if trivial.score - each.score >= _KEPT_OF_THE_BEST_CERTIFICATE * best_gain]
+        best_fit = min(outcome.training_loss for outcome in kept)
         # Larger grids always fit a little better, which is no reason to prefer them.
-        slack = 0 if self._clusters else 0.03 * max(trivial.training_loss - closest, 0)
-        return min((each for each in kept if each.training_loss <= closest + slack), key=lambda each: each.score)
+        slack = 0 if self._clusters else _TIE_IN_TRAINING_LOSS * max(trivial.training_loss - best_fit, 0)
+        tied = [outcome for outcome in kept if outcome.training_loss <= best_fit + slack]
+        return min(tied, key=lambda outcome: outcome.score)
 
     def _neighbours(self, outcome: Outcome) -> list[Setting]:
         setting = outcome.setting
-        axes = len(outcome.setting.clusters)
         step = round(2 * math.log2(setting.beta / self._problem.usual_beta))
-        betas = [] if self._beta else [self._beta_at(step + change) for change in (-1, 1)]
+        betas = [] if self._beta else [self._beta_at(step - 1), self._beta_at(step + 1)]
         near = [replace(setting, beta=beta) for beta in betas]
-        if self._clusters is None:
-            larger, largest = (self._moved(setting, [change] * axes) for change in (1, 2))
-            near += [larger, largest, *(replace(largest, beta=beta) for beta in betas)]
-            if setting.members == 1:
-                moves = [
-                    [-1] * axes,
-                    *(sign * np.eye(axes, dtype=int)[axis] for axis in range(axes) for sign in (-1, 1)),
-                ]
-                near += [self._moved(setting, move) for move in moves]
-                near.append(replace(setting, clusters=outcome.occupied))
+        if self._clusters is not None:
+            return near
+        every_axis = range(self._axes)
+        larger = self._moved(setting, every_axis, 1)
+        largest = self._moved(setting, every_axis, 2)
+        near += [larger, largest, *(replace(largest, beta=beta) for beta in betas)]
+        if setting.members == 1:
+            near.append(self._moved(setting, every_axis, -1))
+            near += [self._moved(setting, [axis], change) for axis in every_axis for change in (-1, 1)]
+            near.append(replace(setting, clusters=outcome.occupied))
         return near
 
-    def _moved(self, setting: Setting, changes: Iterable[int]) -> Setting:
-        """Each count moved along the ladder of sizes, or by one while it is small."""
-
-        def moved(size: int, change: int) -> int:
-            if change == 0 or (abs(change) == 1 and size + change < 8):
-                return max(1, size + change)
-            beyond = [rung for rung in _SIZES if rung > size] if change > 0 else [r for r in _SIZES[::-1] if r < size]
-            return beyond[: abs(change)][-1] if beyond else size
-
-        return replace(setting, clusters=self._grid(list(map(moved, setting.clusters, changes))))
+    def _moved(self, setting: Setting, axes: Iterable[int], change: int) -> Setting:
+        sizes = list(setting.clusters)
+        for axis in axes:
+            sizes[axis] = _along_the_ladder(sizes[axis], change)
+        return replace(setting, clusters=self._grid(sizes))
 
     def _grid(self, sizes: list[int]) -> tuple[int, ...]:
+        """The sizes, cut down to the number of ids on each axis and to the most cells."""
         sizes = list(map(min, sizes, self._problem.layout.sizes))
         while math.prod(sizes) > _MOST_CELLS:
             sizes[sizes.index(max(sizes))] -= 1
         return tuple(map(int, sizes))
 
     def _beta_at(self, step: int) -> float:
-        return float(self._problem.usual_beta * 2 ** (min(max(step, _BETA_STEPS[0]), _BETA_STEPS[-1]) / 2))
+        step = min(max(step, _LOWEST_BETA_STEP), _HIGHEST_BETA_STEP)
+        return float(self._problem.usual_beta * 2 ** (step / 2))
 
     def _try(self, settings: Iterable[Setting]) -> bool:
         """Fit those of `settings` that are new, largest first, and say whether any was."""
         fresh = sorted(set(settings) - set(self.outcomes), reverse=True)
-        tasks = [partial(_outcome, self._fitter, self._problem, self._held, self._base, setting) for setting in fresh]
-        if fresh:
-            description = f"Searching, after {len(self.outcomes)} fits"
-            self.outcomes |= dict(zip(fresh, self._fitter.run(tasks, description), strict=True))
-        return bool(fresh)
+        if not fresh:
+            return False
+        tasks = [partial(_outcome, self._fitter, self._problem, self._validation, setting) for setting in fresh]
+        outcomes = self._fitter.run(tasks, f"Searching, after {len(self.outcomes)} fits")
+        self.outcomes.update(zip(fresh, outcomes, strict=True))
+        return True
+
+
+def _along_the_ladder(size: int, change: int) -> int:
+    """A cluster count moved by so many of `_SIZES`, or by one while it is small."""
+    if abs(change) == 1 and size + change < _SINGLE_STEPS_BELOW:
+        return max(1, size + change)
+    if change < 0:
+        rungs_below = _SIZES[: bisect_left(_SIZES, size)]
+        return min(rungs_below[change:], default=size)
+    rungs_above = _SIZES[bisect_right(_SIZES, size) :]
+    return max(rungs_above[:change], default=size)

@@ -5,18 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Array
+from ..arrays import Floats
 from . import kernels
-from .layouts import Layout
+from .layout import TINY, Layout, floored_softmax, one_cluster
 from .sums import padded_width
 
+# These trade time for the quality of a start. They were set by hand, on Classic3's times and on synthetic graphs.
 _MOST_CELLS = 256  # Of the other axes' ranks together, which bounds the work for each observation.
-_SAMPLE = 20_000
+_WANTED_FOR_EACH_SPARE_VECTOR = 8
+_POINTS_SAMPLED = 20_000
+_CANDIDATES_FOR_A_SEED = 4
+_ROUNDS_OF_K_MEANS = 7
+
+# These only keep degenerate data from dividing by 0.
+_LEAST_EIGENVALUE = 1e-5  # As a share of the largest. Below it, single precision leaves only noise.
+_LEAST_LENGTH = 1e-20
+_WEIGHT_OF_THE_OLD_CENTRE = 1e-3  # So that an empty cluster stays where it is.
+_LEAST_SHARE_OF_SPREAD = 1e-4
+_LEAST_SPREAD = 1e-6
 
 
-def feature_totals(layout: Layout, axis: int) -> Array:
+def feature_totals(layout: Layout, axis: int) -> Floats:
     """For each id, the total of each feature over its listed observations."""
-    summer = layout.listed_sums(axis, [np.ones((size, 1), dtype=np.float32) for size in layout.sizes])
+    summer = layout.listed_sums(axis, one_cluster(layout, np.float32))
     return np.concatenate([summer(block)[:, :, 0] for block in summer.blocks()])
 
 
@@ -26,91 +37,106 @@ class Spectrum:
     Each round replaces one axis's vectors by the leading ones given the others, so it serves any number of axes.
     """
 
-    def __init__(self, layout: Layout, totals: Sequence[Array], directions: Array, rounds: int) -> None:
+    def __init__(self, layout: Layout, totals: Sequence[Floats], directions: Floats, rounds: int) -> None:
         self._layout = layout
         self._scores = directions.T.astype(np.float32)
         self._rounds = rounds
-        self._degrees = [each.sum(axis=1, keepdims=True) for each in totals]
-        self._found: dict[int, list[Array]] = {}
+        self._degrees = [of_axis.sum(axis=1, keepdims=True) for of_axis in totals]
+        self._found: dict[int, list[Floats]] = {}
 
-    def vectors(self, wanted: int) -> list[Array]:
+    def vectors(self, wanted: int) -> list[Floats]:
         """For each assignment, a row per id. A few spare columns make the `wanted` ones converge sooner."""
-        most = max(2, int(_MOST_CELLS ** (1 / max(1, len(self._degrees) - 1))))
-        rank = min(most, padded_width(wanted + 1 + wanted // 8))
+        other_axes = max(1, len(self._degrees) - 1)
+        affordable = max(2, int(_MOST_CELLS ** (1 / other_axes)))
+        spare = 1 + wanted // _WANTED_FOR_EACH_SPARE_VECTOR
+        rank = min(affordable, padded_width(wanted + spare))
         if rank not in self._found:
             self._found[rank] = self._iterate(rank)
         return self._found[rank]
 
-    def _iterate(self, rank: int) -> list[Array]:
+    def _iterate(self, rank: int) -> list[Floats]:
+        """Until the end, the vectors are held times their scale, which is the form that the sums need."""
         rng = np.random.default_rng(0)
         axes = len(self._degrees)
-        scales = [(degree + degree.mean() + 1e-30) ** -0.5 for degree in self._degrees]
-        vectors = [rng.standard_normal((len(scale), rank), dtype=np.float32) for scale in scales]
-        for each, degree in zip(vectors, self._degrees, strict=True):
-            each[:, :1] = np.sqrt(degree / (degree.mean() + 1e-30))
-        lengths = [np.ones(rank) for _ in vectors]
-        for each, scale in zip(vectors, scales, strict=True):
-            each *= scale
+        scales = [(degree + degree.mean() + TINY) ** -0.5 for degree in self._degrees]
+        vectors = [_first_guess(degree, scale, rank, rng) for degree, scale in zip(self._degrees, scales, strict=True)]
+        lengths: list[Floats] = [np.ones(rank) for _ in vectors]
         for step in range(self._rounds * max(2, axes)):
             axis = step % axes
             vectors[axis], lengths[axis] = self._leading(axis, vectors, scales[axis], rank)
-        for each, scale, length in zip(vectors, scales, lengths, strict=True):
-            each /= scale
-            each *= length.astype(np.float32)
+        for of_axis, scale, length in zip(vectors, scales, lengths, strict=True):
+            of_axis /= scale
+            of_axis *= length.astype(np.float32)
         return vectors
 
-    def _leading(self, axis: int, vectors: Sequence[Array], scale: Array, rank: int) -> tuple[Array, Array]:
-        """The leading unit vectors of `axis` and their singular values. Vectors come and go times their scale."""
+    def _leading(self, axis: int, vectors: Sequence[Floats], scale: Floats, rank: int) -> tuple[Floats, Floats]:
+        """The leading unit vectors of `axis`, and their singular values."""
         summer = self._layout.listed_sums(axis, vectors)
         images = [self._scored(summer(block)) * scale[block] for block in summer.blocks()]
-        values, rotation = np.linalg.eigh(sum((image.T @ image).astype(float) for image in images))
-        kept = np.flatnonzero(values >= 1e-5 * values[-1])[::-1][:rank]
-        lengths = np.sqrt(np.abs(values[kept]) + 1e-30)
-        leading = np.empty((len(scale), len(kept)), np.float32)
+        gram = sum((image.T @ image).astype(float) for image in images)
+        eigenvalues, rotation = np.linalg.eigh(gram)
+        largest_first = np.flatnonzero(eigenvalues >= _LEAST_EIGENVALUE * eigenvalues[-1])[::-1]
+        kept = largest_first[:rank]
+        lengths = np.sqrt(np.abs(eigenvalues[kept]) + TINY)
         to_unit = (rotation[:, kept] / lengths).astype(np.float32)
+        leading = np.empty((len(scale), len(kept)), np.float32)
         for block, image in zip(summer.blocks(), images, strict=True):
             leading[block] = image @ to_unit * scale[block]
         return leading, lengths
 
-    def _scored(self, sums: Array) -> Array:
-        return np.asarray(self._scores @ sums if self._scores.size > 1 else sums * self._scores).reshape(len(sums), -1)
+    def _scored(self, sums: Floats) -> Floats:
+        # With one feature and one score the two agree, and the plain product is much quicker.
+        scored = sums * self._scores if self._scores.size == 1 else self._scores @ sums
+        return scored.reshape(len(sums), -1)
 
 
-def on_sphere(points: Array) -> Array:
+def _first_guess(degree: Floats, scale: Floats, rank: int, rng: Generator) -> Floats:
+    """Random vectors, but for the first, which the degrees nearly give."""
+    vectors = rng.standard_normal((len(degree), rank), dtype=np.float32)
+    vectors[:, :1] = np.sqrt(degree / (degree.mean() + TINY))
+    vectors *= scale
+    return vectors
+
+
+def on_sphere(points: Floats) -> Floats:
     """Each row scaled to length 1, which removes the effect of an id's degree."""
-    return np.asarray(points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-20))
+    lengths: Floats = np.linalg.norm(points, axis=1, keepdims=True)
+    return points / (lengths + _LEAST_LENGTH)
 
 
-def soft_quantiles(scores: Array, clusters: int, width: float) -> Array:
+def soft_quantiles(scores: Floats, clusters: int, width: float) -> Floats:
     """Clusters of equal size along `scores`, each id spread over a share `width` of them."""
-    rank = np.empty(len(scores), dtype=np.float32)
-    rank[np.argsort(scores, kind="stable")] = (np.arange(len(scores)) + 0.5) / len(scores)
+    quantiles = np.empty(len(scores), dtype=np.float32)
+    quantiles[np.argsort(scores, kind="stable")] = (np.arange(len(scores)) + 0.5) / len(scores)
     centres = (np.arange(clusters, dtype=np.float32) + 0.5) / clusters
-    return _softmax(-0.5 * ((rank[:, None] - centres) / np.float32(width)) ** 2)
+    distances = (quantiles[:, None] - centres) / np.float32(width)
+    return _as_assignment(-0.5 * distances**2)
 
 
-def soft_k_means(points: Array, clusters: int, softness: float, rng: Generator) -> Array:
-    """k-means from greedy k-means++ seeds. `softness` is the temperature, in mean squared distances to a centre."""
-    points = np.hstack(
-        [points / (np.abs(points).max() + 1e-20), np.ones((len(points), 1))], dtype=np.float32
-    )  # The 1 carries each centre's norm.
-    sample = points if len(points) <= _SAMPLE else points[rng.choice(len(points), _SAMPLE, replace=False)]
-    seeds = np.zeros(clusters, dtype=np.intp)
-    kernels.seed_centres(np.ascontiguousarray(sample[:, :-1].T), rng.random((clusters, 4)), seeds)
-    centres = sample[seeds]
-    square = float(np.vdot(sample, sample)) / len(sample) - 1
-    for _ in range(7):
+def soft_k_means(points: Floats, clusters: int, softness: float, rng: Generator) -> Floats:
+    """k-means from greedy k-means++ seeds. `softness` is the temperature, in mean squared distances to a centre.
+
+    A point x is closest to the centre c with the largest 2x·c − |c|², which is one product once x ends with a 1.
+    """
+    largest = np.abs(points).max() + _LEAST_LENGTH
+    points = np.hstack([points / largest, np.ones((len(points), 1))], dtype=np.float32)
+    sample = points
+    if len(points) > _POINTS_SAMPLED:
+        sample = points[rng.choice(len(points), _POINTS_SAMPLED, replace=False)]
+    coordinates = np.ascontiguousarray(sample[:, :-1].T)
+    centres = sample[kernels.seed_centres(coordinates, rng.random((clusters, _CANDIDATES_FOR_A_SEED)))]
+    for _ in range(_ROUNDS_OF_K_MEANS):
         planes = 2 * centres
-        planes[:, -1] = 1 - np.einsum("ck,ck->c", centres, centres)
-        sums = 1e-3 * centres
-        sizes = np.full(clusters, 1e-3, dtype=np.float32)
-        closeness = kernels.add_to_nearest(sample @ planes.T, sample, sums, sizes) / len(sample)
+        planes[:, -1] = 1 - np.einsum("ck,ck->c", centres, centres)  # A centre ends with a 1 too.
+        sums = _WEIGHT_OF_THE_OLD_CENTRE * centres
+        sizes = np.full(clusters, _WEIGHT_OF_THE_OLD_CENTRE, dtype=np.float32)
+        mean_closeness = kernels.add_to_nearest(sample @ planes.T, sample, sums, sizes) / len(sample)
         centres = sums / sizes[:, None]
-    spread = max(square - closeness, 1e-4 * square, 1e-6)
-    return _softmax(points @ (planes.T / np.float32(softness * spread)))
+    mean_square = float(np.vdot(sample, sample)) / len(sample) - 1
+    spread = max(mean_square - mean_closeness, _LEAST_SHARE_OF_SPREAD * mean_square, _LEAST_SPREAD)
+    return _as_assignment(points @ (planes.T / np.float32(softness * spread)))
 
 
-def _softmax(scores: Array) -> Array:
-    kernels.shift_logits(scores, np.zeros(scores.shape[1], dtype=np.float32))
-    kernels.normalise(np.exp(scores, out=scores), scores @ np.ones(scores.shape[1], dtype=np.float32))
+def _as_assignment(scores: Floats) -> Floats:
+    floored_softmax(scores, np.zeros(scores.shape[1], dtype=np.float32), out=scores)
     return scores

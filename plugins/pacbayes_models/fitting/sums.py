@@ -9,10 +9,16 @@ import numpy as np
 
 from pacbayes_toolkit.authoring import blocks
 
-from ..arrays import Array
+from ..arrays import Floats, Integers
 from . import kernels
+from .gathering import LANES, LOOK_AHEAD, gather, gather_products
 
-_BLOCK = 120_000
+# Set for the speed of a sweep, in validation/benchmark.py. A block of sums fits a cache of half a megabyte.
+_NUMBERS_IN_A_BLOCK = 120_000
+_FEWEST_IDS_IN_A_BLOCK = 32
+_HUGE_IDS_IN_A_BLOCK = 4  # Where the sums of one id already fill it.
+_MOST_COUNTERS_FOR_AN_ENTRY = 2
+_WORDS_COPIED_FOR_AN_ENTRY = 8
 
 
 @dataclass(frozen=True)
@@ -22,102 +28,134 @@ class Features:
     `rows` is None where there is one entry for each observation.
     """
 
-    slots: Array
-    weights: Array
+    slots: Integers
+    weights: Floats
     width: int
-    rows: Array | None = None
+    rows: Integers | None = None
 
     @classmethod
-    def one_hot(cls, slots: Array, width: int) -> Self:
+    def one_hot(cls, slots: Integers, width: int) -> Self:
         """Each observation adds 1 to its slot."""
         return cls(slots.astype(np.uint16), np.ones(len(slots), dtype=np.float32), width)
 
 
 def padded_width(width: int) -> int:
     """`width` rounded up to whole vector registers."""
-    return -(-width // kernels.LANES) * kernels.LANES
+    return math.ceil(width / LANES) * LANES
 
 
-def padded(matrix: Array) -> Array:
+def padded(matrix: Floats) -> Floats:
     """`matrix` with zeros after its last column, up to `padded_width`."""
-    if matrix.shape[-1] % kernels.LANES == 0:
+    *leading, width = matrix.shape
+    if width == padded_width(width):
         return np.ascontiguousarray(matrix)
-    wide = np.zeros((*matrix.shape[:-1], padded_width(matrix.shape[-1])), dtype=matrix.dtype)
-    wide[..., : matrix.shape[-1]] = matrix
+    wide = np.zeros((*leading, padded_width(width)), dtype=matrix.dtype)
+    wide[..., :width] = matrix
     return wide
 
 
 @dataclass(frozen=True)
-class Entries:
+class Runs:
     """The entries of one axis, in runs of one id and one slot.
 
-    Id x has the runs from `runs[x]` up to `runs[x + 1]`, and run r the entries from `starts[r]` up to `starts[r + 1]`.
+    Id x has the runs from `of_ids[x]` up to `of_ids[x + 1]`. Run r has the slot `slots[r]`, and the entries from
+    `starts[r]` up to `starts[r + 1]`. `partners` has a row for each other axis.
     """
 
-    runs: Array
-    starts: Array
-    slots: Array
-    partners: Array
-    weights: Array
+    of_ids: Integers
+    starts: Integers
+    slots: Integers
+    partners: Integers
+    weights: Floats
 
     @classmethod
-    def grouped(cls, own: Array, size: int, partners: Sequence[Array], features: Features) -> Self:
-        """Group by the ids `own`. `partners` holds each observation's ids on the other axes."""
-        keys = own if features.rows is None else own[features.rows]
-        # Sorting by slot as well takes a counter for each, which pays only where the runs will be long.
-        stride = features.width if size * features.width <= 2 * len(keys) else 1
-        order, firsts = kernels.group(keys * np.int32(stride) + features.slots if stride > 1 else keys, size * stride)
-        del keys
-        firsts = firsts[::stride]
+    def grouped(cls, own: Integers, size: int, partners: Sequence[Integers], features: Features) -> Self:
+        """Group by the ids `own`, of which there are `size`. `partners` holds the ids on the other axes."""
+        order, first_entries = _order_by_id(own, size, features)
         slots = features.slots.take(order)
-        opens_run = np.ones(len(order) + 1, dtype=bool)
-        np.not_equal(slots[1:], slots[:-1], out=opens_run[1:-1])
-        opens_run[firsts] = True
-        starts = np.flatnonzero(opens_run).astype(np.int32)
-        others = np.zeros((len(partners), len(order) + kernels.LOOK_AHEAD), dtype=np.int32)
-        for block in blocks(len(order), 8):
-            rows = order[block] if features.rows is None else features.rows.take(order[block])
-            for row, column in zip(others, partners, strict=True):
-                row[: len(order)][block] = column.take(rows)
-        weights = features.weights.take(order)
-        return cls(np.searchsorted(starts, firsts).astype(np.int32), starts, slots[starts[:-1]], others, weights)
+        opens_a_run = np.ones(len(order) + 1, dtype=bool)
+        np.not_equal(slots[1:], slots[:-1], out=opens_a_run[1:-1])
+        opens_a_run[first_entries] = True
+        starts = np.flatnonzero(opens_a_run).astype(np.int32)
+        return cls(
+            of_ids=np.searchsorted(starts, first_entries).astype(np.int32),
+            starts=starts,
+            slots=slots[starts[:-1]],
+            partners=_partners_in(order, partners, features),
+            weights=features.weights.take(order),
+        )
+
+
+def _order_by_id(own: Integers, size: int, features: Features) -> tuple[Integers, Integers]:
+    """The order of the entries, and where in it each id's begin."""
+    ids = own if features.rows is None else own[features.rows]
+    # Sorting by slot as well takes a counter for each, which pays only where the runs will be long.
+    counters = size * features.width
+    if features.width == 1 or counters > _MOST_COUNTERS_FOR_AN_ENTRY * len(ids):
+        return kernels.group(ids, size)
+    order, first_entries = kernels.group(ids * np.int32(features.width) + features.slots, counters)
+    return order, first_entries[:: features.width]
+
+
+def _partners_in(order: Integers, partners: Sequence[Integers], features: Features) -> Integers:
+    ordered = np.zeros((len(partners), len(order) + LOOK_AHEAD), dtype=np.int32)
+    without_the_tail = ordered[:, : len(order)]
+    for block in blocks(len(order), _WORDS_COPIED_FOR_AN_ENTRY):
+        observations = order[block] if features.rows is None else features.rows.take(order[block])
+        for axis, column in enumerate(partners):
+            without_the_tail[axis, block] = column.take(observations)
+    return ordered
 
 
 class Summer:
     """S for blocks of ids, given one matrix for each other axis. Its last axis is padded, and `cells` of it count.
 
-    Each of `parts` is some entries, and what is added to their slots, of which there are `slots` in all.
+    Each of `parts` is some runs, and what is added to their slots, of which there are `slots` in all.
     """
 
-    def __init__(self, parts: Sequence[tuple[Entries, int]], slots: int, sources: Sequence[Array], dtype: type) -> None:
+    def __init__(
+        self, parts: Sequence[tuple[Runs, int]], slots: int, sources: Sequence[Floats], dtype: type[np.floating]
+    ) -> None:
         self._parts = parts
         self._slots = slots
         self._dtype = dtype
         self._widths = np.array([source.shape[1] for source in sources], dtype=np.intp)
-        self.cells = math.prod(self._widths.tolist())
-        self.row_size = slots * padded_width(self.cells)
-        if len(sources) == 1:
-            self._stack = padded(sources[0].astype(dtype, copy=False))
-            return
         self._offsets = np.cumsum([0, *map(len, sources)])
-        self._stack = np.zeros((self._offsets[-1], self._widths.max(initial=1)), dtype=dtype)
-        for offset, source in zip(self._offsets, sources, strict=False):
-            self._stack[offset : offset + len(source), : source.shape[1]] = source
+        self._stack = self._stacked(sources)
+        self.cells: int = math.prod(self._widths.tolist())
+        self.row_size = slots * padded_width(self.cells)
+
+    def _stacked(self, sources: Sequence[Floats]) -> Floats:
+        """The matrices above each other, since a kernel takes one array."""
+        if len(sources) == 1:
+            return padded(sources[0].astype(self._dtype, copy=False))
+        stack = np.zeros((self._offsets[-1], self._widths.max(initial=1)), dtype=self._dtype)
+        for offset, source in zip(self._offsets[:-1], sources, strict=True):
+            height, width = source.shape
+            stack[offset : offset + height, :width] = source
+        return stack
 
     def blocks(self) -> list[slice]:
         """Blocks of ids whose sums fit the processor's cache."""
-        step = max(32, _BLOCK // self.row_size) if self.row_size < _BLOCK else 4
-        ids = len(self._parts[0][0].runs) - 1
+        if self.row_size < _NUMBERS_IN_A_BLOCK:
+            step = max(_FEWEST_IDS_IN_A_BLOCK, _NUMBERS_IN_A_BLOCK // self.row_size)
+        else:
+            step = _HUGE_IDS_IN_A_BLOCK
+        runs, _ = self._parts[0]
+        ids = len(runs.of_ids) - 1
         return [slice(start, min(start + step, ids)) for start in range(0, ids, step)]
 
-    def __call__(self, block: slice) -> Array:
-        sums: Array = np.zeros((block.stop - block.start, self._slots, padded_width(self.cells)), dtype=self._dtype)
-        for entries, shift in self._parts:
-            runs = entries.runs[block.start : block.stop + 1], entries.starts, entries.slots
+    def __call__(self, block: slice) -> Floats:
+        """S[x, slot, cell] for the ids of one block."""
+        sums = np.zeros((block.stop - block.start, self._slots, padded_width(self.cells)), dtype=self._dtype)
+        for runs, shift in self._parts:
+            of_block = runs.of_ids[block.start : block.stop + 1], runs.starts, runs.slots
             if len(self._widths) == 1:
-                kernels.gather(*runs, entries.partners[0], entries.weights, self._stack, shift, sums)
+                gather(*of_block, runs.partners[0], runs.weights, self._stack, shift, sums)
             else:
-                kernels.gather_products(
-                    *runs, entries.partners, entries.weights, self._stack, self._offsets, self._widths, sums
-                )
+                gather_products(*of_block, runs.partners, runs.weights, self._stack, self._offsets, self._widths, sums)
         return sums
+
+    def rows(self, block: slice) -> Floats:
+        """The same, with the sums of each id in one row."""
+        return self(block).reshape(-1, self.row_size)

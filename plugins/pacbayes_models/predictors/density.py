@@ -1,7 +1,7 @@
 """A distribution over the grid, in the factor form."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,9 +11,11 @@ from scipy.special import entr
 
 import pacbayes_toolkit as pb
 
-from ..arrays import Array
-from ..problems.base import Predictor
+from ..arrays import Floats, Integers, Mask
+from .base import Predictor
 
+MOST_COUNTED = 2.0**53  # Beyond it a float no longer tells neighbouring counts apart.
+_ROUNDING = 1e-9  # In nats, far more than that of a log-probability.
 _RANGE_FROM_TRAINING = "The range of the log loss follows from the training part, and from none of the n observations."
 
 
@@ -26,89 +28,116 @@ class DensityMember:
     evidence: pb.GridCounts | None
 
 
-def entropy(p: Array) -> float:
+def entropy(p: Floats) -> float:
     """H(p), in nats."""
     return float(entr(p).sum())
 
 
-def multi_information(cells: Array) -> float:
+def multi_information(cells: Floats) -> float:
     """I(C₁; …; C_d) of a distribution over cells, in nats."""
     marginals = [np.moveaxis(cells, axis, 0).reshape(size, -1).sum(axis=1) for axis, size in enumerate(cells.shape)]
     return max(0.0, sum(map(entropy, marginals)) - entropy(cells))
+
+
+def counts_of(table: pb.Table) -> Floats:
+    """How often each row occurred: once, unless it says otherwise."""
+    if table.values is None:
+        return np.ones(len(table))
+    return table.numbers(0, MOST_COUNTED, "counts cannot be negative")
 
 
 class DensityPredictor(Predictor):
     """`symbols` gives, for each axis, the symbol of each id and then that of an unknown id, or −1 if it has none."""
 
     members: Sequence[DensityMember]
-    rules = certified_rules = ("density",)
+    rules = ("density",)
     best_rule = "density"
+    certified_rules = ("density",)
     loss_name = "log loss"
+    prediction_name = "log_probability"
     certified_quantity = "log-loss"
 
-    def __init__(self, members: Sequence[DensityMember], symbols: Sequence[Array]) -> None:
+    def __init__(self, members: Sequence[DensityMember], symbols: Sequence[Integers]) -> None:
         self.members = members
         self.symbols = symbols
-        self.open_alphabet = any(each[-1] >= 0 for each in symbols)
-        self.scope = ("with all unseen ids merged into one",) if self.open_alphabet else ()
+        self.covers_new_ids = any(of_axis[-1] >= 0 for of_axis in symbols)
         self.held_out_assumptions = (_RANGE_FROM_TRAINING,)
-        if not self.open_alphabet:
+        if self.covers_new_ids:
+            self.scope = ("with all unseen ids merged into one",)
+        else:
             self.held_out_assumptions += ("The lists of ids were fixed before the data were seen.",)
 
-    def assignment(self, axis: int) -> Array:
-        return self.members[0].density.assignments[axis][self.symbols[axis][:-1]]
-
-    def cell_table(self) -> Array:
-        return self.members[0].density.cells
-
-    def unseen(self, codes: Sequence[Array]) -> Array:
-        return np.asarray(
-            np.any([each[column] == each[-1] for each, column in zip(self.symbols, codes, strict=True)], 0)
-        )
-
-    def log_probability(self, codes: Sequence[Array]) -> Array:
-        """ln q, which is −∞ outside the alphabet."""
-        symbols = [each[column] for each, column in zip(self.symbols, codes, strict=True)]
-        logs = np.logaddexp.reduce([member.density.log_probability(symbols) for member in self.members])
-        return np.where(np.min(symbols, axis=0) < 0, -np.inf, logs - math.log(len(self.members)))
-
-    def losses(self, codes: Sequence[Array], observed: Array, rule: str) -> tuple[Array, Array]:
-        return -self.log_probability(codes), observed
-
-    def loss_range(self) -> tuple[float, float]:
-        """q is Πq(xᵢ) times an average of q(c)/Πq_Q(cᵢ), so the least of each factor bounds it from below."""
-        worst = -math.inf
-        for density in (member.density for member in self.members):
-            masses = np.ix_(*(q_x @ q_c for q_x, q_c in zip(density.marginals, density.assignments, strict=True)))
-            lift = np.log(density.cells) - sum(np.log(mass) for mass in masses)
-            worst = max(worst, -float(lift.min()) - sum(math.log(q_x.min()) for q_x in density.marginals))
-        return -1e-9, worst + 1e-9
-
-    def sample(self, n: int, rng: np.random.Generator) -> list[Array]:
-        """The symbols of n draws, for each axis."""
-        drawn = [np.empty(n, dtype=np.intp) for _ in self.symbols]
-        owners = rng.integers(len(self.members), size=n)
-        for owner, member in enumerate(self.members):
-            rows = np.flatnonzero(owners == owner)
-            cells = member.density.cells
-            clusters = np.unravel_index(rng.choice(cells.size, len(rows), p=cells.ravel()), cells.shape)
-            for column, of_axis, table in zip(drawn, clusters, member.density.members(), strict=True):
-                for cluster in np.unique(of_axis):
-                    chosen = rows[of_axis == cluster]
-                    column[chosen] = rng.choice(len(table), len(chosen), p=table[:, cluster])
-        return drawn
+    @classmethod
+    def mixture_of(cls, parts: Sequence[Self]) -> Self:
+        return cls([member for part in parts for member in part.members], parts[0].symbols)
 
     @cached_property
     def evidence(self) -> pb.GridCounts | pb.MixtureCounts | None:
-        each = [member.evidence.with_gammas(member.density.gammas) for member in self.members if member.evidence]
-        if not each:
+        smoothed = [each.evidence.with_gammas(each.density.gammas) for each in self.members if each.evidence]
+        if not smoothed:
             return None
-        return each[0] if len(each) == 1 else pb.MixtureCounts(members=each)
+        return smoothed[0] if len(smoothed) == 1 else pb.MixtureCounts(members=smoothed)
+
+    def assignment(self, axis: int) -> Floats:
+        of_listed_ids = self.symbols[axis][:-1]
+        return self.members[0].density.assignments[axis][of_listed_ids]
+
+    def cell_table(self) -> Floats:
+        return self.members[0].density.cells
+
+    def multi_information(self) -> float:
+        """I(C₁; …; C_d) of the first member: before smoothing, where its evidence has kept that."""
+        evidence = self.members[0].evidence
+        return evidence.multi_information if evidence else multi_information(self.cell_table())
+
+    def unseen(self, codes: Sequence[Integers]) -> Mask:
+        on_each_axis = [of_axis[column] == of_axis[-1] for of_axis, column in zip(self.symbols, codes, strict=True)]
+        return np.asarray(np.any(on_each_axis, axis=0))
+
+    def predict(self, codes: Sequence[Integers], rule: str, draws: Callable[[], Floats]) -> Floats:
+        return self._log_probability(codes)
+
+    def observed_in(self, table: pb.Table) -> Floats:
+        return counts_of(table)
+
+    def losses(self, codes: Sequence[Integers], observed: Floats, rule: str) -> Floats:
+        return -self._log_probability(codes)
+
+    def counts(self, observed: Floats) -> Floats:
+        return observed
+
+    def name_of_loss(self, rule: str) -> str:
+        return "log_loss"
+
+    def loss_range(self) -> tuple[float, float]:
+        return -_ROUNDING, max(_greatest_loss(member.density) for member in self.members) + _ROUNDING
 
     def training_loss(self) -> float:
         return float(np.mean([member.training_loss for member in self.members]))
 
-    def dump(self) -> Mapping[str, Any]:
+    def sample(self, n: int, rng: np.random.Generator) -> list[Integers]:
+        """The symbols of n draws, for each axis."""
+        drawn: list[Integers] = [np.empty(n, dtype=np.intp) for _ in self.symbols]
+        owners = rng.integers(len(self.members), size=n)
+        for owner, member in enumerate(self.members):
+            rows = np.flatnonzero(owners == owner)
+            cells = member.density.cells
+            drawn_cells = rng.choice(cells.size, len(rows), p=cells.ravel())
+            drawn_clusters = np.unravel_index(drawn_cells, cells.shape)
+            for symbols, clusters, by_cluster in zip(drawn, drawn_clusters, member.density.members(), strict=True):
+                for cluster in np.unique(clusters):
+                    chosen = rows[clusters == cluster]
+                    symbols[chosen] = rng.choice(len(by_cluster), len(chosen), p=by_cluster[:, cluster])
+        return drawn
+
+    def _log_probability(self, codes: Sequence[Integers]) -> Floats:
+        """ln q, which is −∞ outside the alphabet."""
+        symbols = [of_axis[column] for of_axis, column in zip(self.symbols, codes, strict=True)]
+        log_total = np.logaddexp.reduce([member.density.log_probability(symbols) for member in self.members])
+        outside = np.min(symbols, axis=0) < 0
+        return np.where(outside, -np.inf, log_total - math.log(len(self.members)))
+
+    def dump(self) -> Mapping[str, object]:
         members = [vars(member) | {"density": vars(member.density)} for member in self.members]
         return {"kind": "density", "symbols": list(self.symbols), "members": members}
 
@@ -116,6 +145,15 @@ class DensityPredictor(Predictor):
     def restore(cls, state: Mapping[str, Any]) -> Self:
         """The predictor that `dump` described."""
         members = [
-            DensityMember(**each | {"density": pb.FactorDensity(**each["density"])}) for each in state["members"]
+            DensityMember(pb.FactorDensity(**each["density"]), each["training_loss"], each["evidence"])
+            for each in state["members"]
         ]
         return cls(members, state["symbols"])
+
+
+def _greatest_loss(density: pb.FactorDensity) -> float:
+    """q is Πq(xᵢ) times an average of q(c)/Πq_Q(cᵢ), so the least of each factor bounds it from below."""
+    pairs = zip(density.marginals, density.assignments, strict=True)
+    cluster_masses = np.ix_(*(marginal @ assignment for marginal, assignment in pairs))
+    log_lift = np.log(density.cells) - sum(np.log(mass) for mass in cluster_masses)
+    return -float(log_lift.min()) - sum(math.log(marginal.min()) for marginal in density.marginals)

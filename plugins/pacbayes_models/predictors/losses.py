@@ -5,119 +5,183 @@ cost follow from sums. Numbers are brought to [0, 1] first, which makes a fit in
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
-from ..fitting.sums import Features
+import pacbayes_toolkit as pb
 
+from ..arrays import Floats, Integers, Items, Values
+from ..fitting.sums import Features
+from ..ids import positions_in
+
+# More levels cost nats in every cell, and more knots time. These were set by hand, on PlanetLab and synthetic graphs.
 _USUAL_LEVELS = 33
 _MOST_LEVELS = 2**20 + 1
+_LEVELS_BELOW_THE_MEAN = 8
 _MOST_EXACT_VALUES = 128
+_MOST_FINE_STEPS = 256
+_MOST_DIRECTIONS = 8
+
+# These bound the work of a look at the values. A wrong look costs tightness, never validity.
+_VALUES_LOOKED_AT_FIRST = 10_000
+_VALUES_SAMPLED = 100_000
+_DISTINCT_VALUES_TRIED = 1000
+
 _ON_A_KNOT = 1e-13  # Only rounding, such as that of 0.3 on a grid of tenths, is this close.
+_ON_A_LEVEL = 1e-6  # Also after rounding to single precision.
+_NEGLIGIBLE = 1e-12
+_MOST_CATEGORIES_LISTED = 12
 
 
-def _interpolated(unit: Array, knots: int, dtype: type) -> Features:
-    """Each value as a mixture of the two nearest of equally spaced knots, with the same mean. It uses up `unit`."""
-    n = len(unit)
-    share = np.multiply(unit, knots - 1, out=unit)
-    below = (share + _ON_A_KNOT).astype(np.uint16)
-    share -= below
-    between = share > _ON_A_KNOT
-    if not between.any():
-        return Features.one_hot(below, knots)
-    share[~between] = 0
-    weights: Array = np.concatenate([share, share[between]], dtype=dtype)
-    np.subtract(1, share, out=weights[:n])
-    rows = np.arange(n, dtype=np.int32)
-    return Features(np.append(below, below[between] + np.uint16(1)), weights, knots, np.append(rows, rows[between]))
-
-
-class Loss:
+class Loss(ABC):
     """Predictions and observations are numbers on the user's scale, or positions in the list of categories."""
 
-    name: str
     description: str
-    best_rule: str
+    best_rule: ClassVar[str]
     """The rule that does best under this loss, which a hold-out certifies."""
-    convex: ClassVar[bool] = False
-    levels: Array
-    worst: float
-    least: float = 0.0
+    rules: ClassVar[tuple[str, ...]]
+    certified_rules: ClassVar[tuple[str, ...]]
+    """Those that a bound on the Gibbs loss covers, the default first."""
+    spaces_its_levels: ClassVar[bool]
+    """Whether the levels are equally spaced numbers, of which there could be more or fewer."""
 
-    def of(self, observed: Array, predicted: Array) -> Array:
+    @property
+    @abstractmethod
+    def levels(self) -> Values:
+        """What a cell may predict."""
+
+    @property
+    @abstractmethod
+    def range(self) -> tuple[float, float]:
+        """The least and the greatest loss."""
+
+    @abstractmethod
+    def of(self, observed: Values, predicted: Values) -> Floats:
         """The loss, broadcasting."""
-        raise NotImplementedError
 
-    def features(self, observed: Array) -> Features:
+    @abstractmethod
+    def observed_in(self, table: pb.Table) -> Values:
+        """The values of a table, checked."""
+
+    @abstractmethod
+    def features(self, observed: Values) -> Features:
         """The features to fit with."""
-        raise NotImplementedError
 
-    def knots(self) -> Array:
-        """The value that each of those features stands for."""
+    @abstractmethod
+    def feature_losses(self) -> Floats:
+        """The loss of each (feature, level), up to a unit and a term that no level changes."""
+
+    @abstractmethod
+    def directions(self) -> Floats:
+        """For each feature, the scores by which ids are compared when looking for a start."""
+
+    @abstractmethod
+    def dump(self) -> Mapping[str, object]:
+        """The state, for saving. `restore_loss` undoes it."""
+
+    def in_users_terms(self, predicted: Values) -> Items:
+        """Predictions as the user wrote the values."""
+        return predicted
+
+    def with_levels(self, count: int | None, observed: Values, n: int) -> Self:
+        """With `count` levels, or as many as suit n values, of which those not `observed` are the lowest possible."""
+        return self
+
+    def knots(self) -> Values:
+        """The value that each of the `features` stands for."""
         return self.levels
 
-    def fine_features(self, observed: Array) -> tuple[Features, Array]:
-        """Features for evidence where the knots miss some values, and the value that each stands for.
+    def fine_features(self, observed: Values) -> tuple[Features, Values]:
+        """Features for evidence, where the knots miss some values, and the value that each stands for."""
+        return self.features(observed), self.knots()
 
-        Spreading a value over two, with the same mean, can only raise the bound on a convex loss.
-        """
-        raise NotImplementedError
-
-    def feature_losses(self) -> Array:
-        """The loss of each (feature, level), up to a unit and a term that no level changes."""
-        raise NotImplementedError
-
-    def directions(self) -> Array:
-        """For each feature, the scores by which ids are compared when looking for a start."""
-        raise NotImplementedError
-
-    def best(self, table: Array) -> Array:
+    def best(self, table: Floats) -> Integers:
         """The best level of each cell."""
-        totals = table.reshape(len(table), -1).T @ self.feature_losses()
-        # A cell without data takes the best constant.
-        return np.asarray((totals + 1e-12 * totals.sum(axis=0)).argmin(axis=1).reshape(table.shape[1:]))
+        by_cell = table.reshape(len(table), -1).T @ self.feature_losses()
+        tie_break = _NEGLIGIBLE * by_cell.sum(axis=0)  # So that a cell without data takes the best constant.
+        best: Integers = (by_cell + tie_break).argmin(axis=1)
+        return best.reshape(table.shape[1:])
 
-    def costs_at(self, cells: Array) -> Array:
+    def costs_at(self, cells: Integers) -> Floats:
         """What each feature costs in each cell, given the cells' levels, in the unit of `feature_losses`."""
-        return np.asarray(self.feature_losses()[:, cells])
+        return self.feature_losses()[:, cells]
 
     def weight(self, constant_loss: float) -> float:
         """The factor that counts costs in units of the best constant's loss, so that β means the same on any scale."""
-        return 1 / max((constant_loss - self.least) / (self.worst - self.least), 1e-12)
+        least, worst = self.range
+        return 1 / max((constant_loss - least) / (worst - least), _NEGLIGIBLE)
 
 
 @dataclass(frozen=True)
 class ScaleLoss(Loss):
-    """A loss on the scale from `low` to `high`, with `count` equally spaced levels."""
+    """A convex loss on the scale from `low` to `high`, with `count` equally spaced levels."""
 
     low: float
     high: float
-    count: int
+    count: int = 2
 
-    convex = True
+    name: ClassVar[str]
+    rules = ("gibbs", "mean", "median")
+    # Jensen's inequality passes the Gibbs bound on to the mean. The median can do twice as badly.
+    certified_rules = ("mean", "gibbs")
+    spaces_its_levels = True
+
+    @abstractmethod
+    def _suitable_count(self, unit: Floats, n: int) -> int:
+        """How many levels suit n values in [0, 1], of which those that are not in `unit` are 0."""
 
     @property
-    def levels(self) -> Array:  # type: ignore[override]
+    def levels(self) -> Floats:
         return np.linspace(self.low, self.high, self.count)
 
-    def _unit_values(self, observed: Array) -> Array:
-        return (observed - self.low) / (self.high - self.low)
+    def observed_in(self, table: pb.Table) -> Floats:
+        return table.numbers(self.low, self.high, "fit with a scale that holds every value")
 
-    def fine_features(self, observed: Array) -> tuple[Features, Array]:
-        if len(pd.unique(observed[:10_000])) <= _MOST_EXACT_VALUES:
+    def with_levels(self, count: int | None, observed: Values, n: int) -> Self:
+        return replace(self, count=count or self._suitable_count(self._unit_values(observed), n))
+
+    def fine_features(self, observed: Values) -> tuple[Features, Values]:
+        """Spreading a value over two, with the same mean, can only raise the bound on a convex loss."""
+        if len(pd.unique(observed[:_VALUES_LOOKED_AT_FIRST])) <= _MOST_EXACT_VALUES:
             slots, distinct = pd.factorize(observed)
             if len(distinct) <= _MOST_EXACT_VALUES:
                 return Features.one_hot(slots, len(distinct)), distinct
-        steps = min(self.count - 1, 256)
-        knots = steps * math.ceil(_MOST_EXACT_VALUES / steps) + 1
+        steps = min(self.count - 1, _MOST_FINE_STEPS)
+        knots_in_a_step = math.ceil(_MOST_EXACT_VALUES / steps)
+        knots = steps * knots_in_a_step + 1
         return _interpolated(self._unit_values(observed), knots, np.float64), np.linspace(self.low, self.high, knots)
 
-    def directions(self) -> Array:
+    def directions(self) -> Floats:
         return np.linspace(0, 1, len(self.knots()))[:, None]
+
+    def dump(self) -> Mapping[str, object]:
+        return {"loss_kind": self.name, "loss": asdict(self)}
+
+    def _unit_values(self, observed: Floats) -> Floats:
+        return (observed - self.low) / (self.high - self.low)
+
+
+def _interpolated(unit: Floats, knots: int, dtype: type[np.floating]) -> Features:
+    """Each value as a mixture of the two nearest of equally spaced knots, with the same mean. It uses up `unit`."""
+    n = len(unit)
+    position = np.multiply(unit, knots - 1, out=unit)
+    below = (position + _ON_A_KNOT).astype(np.uint16)
+    upper_share = np.subtract(position, below, out=position)
+    between = upper_share > _ON_A_KNOT
+    if not between.any():
+        return Features.one_hot(below, knots)
+    upper_share[~between] = 0
+    # Every value has an entry at the knot below it. Those between two have a second, and those entries come last.
+    weights: Floats = np.concatenate([upper_share, upper_share[between]], dtype=dtype)
+    np.subtract(1, upper_share, out=weights[:n])
+    slots = np.append(below, below[between] + np.uint16(1))
+    rows = np.arange(n, dtype=np.int32)
+    return Features(slots, weights, knots, np.append(rows, rows[between]))
 
 
 class AbsoluteLoss(ScaleLoss):
@@ -127,25 +191,27 @@ class AbsoluteLoss(ScaleLoss):
     description = "absolute error"
     best_rule = "median"
 
-    @staticmethod
-    def levels_for(unit: Array, mean: float) -> int:
+    def _suitable_count(self, unit: Floats, n: int) -> int:
         """The coarsest grid that holds every value, such as whole or half stars."""
-        steps = np.arange(1, _USUAL_LEVELS)[:, None]
-        positions = steps * pd.unique(unit[:: len(unit) // 100_000 + 1])[:1000]
-        holds = (np.abs(positions - positions.round()) < 1e-6).all(axis=1)
-        return int(holds.argmax()) + 2 if holds.any() else _USUAL_LEVELS
+        stride = len(unit) // _VALUES_SAMPLED + 1
+        distinct = pd.unique(unit[::stride])[:_DISTINCT_VALUES_TRIED]
+        for count in range(2, _USUAL_LEVELS):
+            positions = (count - 1) * distinct
+            if (np.abs(positions - positions.round()) < _ON_A_LEVEL).all():
+                return count
+        return _USUAL_LEVELS
 
     @property
-    def worst(self) -> float:  # type: ignore[override]
-        return self.high - self.low
+    def range(self) -> tuple[float, float]:
+        return 0.0, self.high - self.low
 
-    def of(self, observed: Array, predicted: Array) -> Array:
-        return np.asarray(np.minimum(np.abs(observed - predicted), self.worst))
+    def of(self, observed: Floats, predicted: Floats) -> Floats:
+        return np.minimum(np.abs(observed - predicted), self.range[1])
 
-    def features(self, observed: Array) -> Features:
+    def features(self, observed: Floats) -> Features:
         return _interpolated(self._unit_values(observed), self.count, np.float32)
 
-    def feature_losses(self) -> Array:
+    def feature_losses(self) -> Floats:
         unit = np.arange(self.count) / (self.count - 1)
         return np.abs(unit[:, None] - unit)
 
@@ -157,69 +223,108 @@ class SquaredLoss(ScaleLoss):
     description = "squared error"
     best_rule = "mean"
 
-    @staticmethod
-    def levels_for(unit: Array, mean: float) -> int:
+    def _suitable_count(self, unit: Floats, n: int) -> int:
         """A grid fine enough to tell densities apart where the mean is near an end, as in a sparse graph."""
-        room = max(min(mean, 1 - mean), 1e-300)
-        return int(np.clip(2 ** min(30, math.ceil(math.log2(8 / room))) + 1, _USUAL_LEVELS, _MOST_LEVELS))
+        mean = float(unit.sum() / n)
+        room = max(min(mean, 1 - mean), 1 / _MOST_LEVELS)
+        steps = 1 << math.ceil(math.log2(_LEVELS_BELOW_THE_MEAN / room))
+        return min(max(steps + 1, _USUAL_LEVELS), _MOST_LEVELS)
 
     @property
-    def worst(self) -> float:  # type: ignore[override]
-        return (self.high - self.low) ** 2
+    def range(self) -> tuple[float, float]:
+        return 0.0, (self.high - self.low) ** 2
 
-    def of(self, observed: Array, predicted: Array) -> Array:
-        return np.asarray(np.minimum((observed - predicted) ** 2, self.worst))
+    def of(self, observed: Floats, predicted: Floats) -> Floats:
+        return np.minimum((observed - predicted) ** 2, self.range[1])
 
-    def features(self, observed: Array) -> Features:
+    def features(self, observed: Floats) -> Features:
         return _interpolated(self._unit_values(observed), 2, np.float32)
 
-    def knots(self) -> Array:
+    def knots(self) -> Floats:
         return np.array([self.low, self.high])
 
-    def best(self, table: Array) -> Array:
-        total = table[0] + table[1]
-        mean = (table[1] + 1e-12 * table[1].sum()) / (total + 1e-12 * total.sum())
-        return np.asarray(np.rint(mean * (self.count - 1)).astype(np.intp))
+    def feature_losses(self) -> Floats:
+        return self.costs_at(np.arange(self.count))
 
-    def costs_at(self, cells: Array) -> Array:
+    def best(self, table: Floats) -> Integers:
+        """The level nearest each cell's mean, as there may be too many to try. An empty cell takes the mean of all."""
+        at_low, at_high = table
+        total = at_low + at_high
+        mean: Floats = (at_high + _NEGLIGIBLE * at_high.sum()) / (total + _NEGLIGIBLE * total.sum())
+        return np.rint(mean * (self.count - 1)).astype(np.intp)
+
+    def costs_at(self, cells: Integers) -> Floats:
         level = cells / (self.count - 1)
         return np.stack([level**2, level**2 - 2 * level])
 
 
-SCALE_LOSSES: dict[str, type[ScaleLoss]] = {"absolute": AbsoluteLoss, "squared": SquaredLoss}
+SCALE_LOSSES: Mapping[str, type[AbsoluteLoss | SquaredLoss]] = {"absolute": AbsoluteLoss, "squared": SquaredLoss}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CategoryLoss(Loss):
-    """`matrix[i, j]` is the loss of predicting category j when i is true."""
+    """`matrix[i, j]` is the loss of predicting the j-th of the `categories` when the i-th is true."""
 
-    matrix: Any
+    categories: Items
+    matrix: Floats
     name: str = "zero-one"
     description: str = "0-1 loss"
 
     best_rule = "vote"
+    rules = ("gibbs", "vote")
+    certified_rules = ("gibbs",)  # The vote can do twice as badly.
+    spaces_its_levels = False
 
     @property
-    def levels(self) -> Array:  # type: ignore[override]
+    def levels(self) -> Integers:
         return np.arange(len(self.matrix))
 
     @property
-    def worst(self) -> float:  # type: ignore[override]
-        return float(self.matrix.max()) if self.matrix.max() > self.least else self.least + 1
+    def range(self) -> tuple[float, float]:
+        least = float(self.matrix.min())
+        worst = float(self.matrix.max())
+        return least, worst if worst > least else least + 1
 
-    @property
-    def least(self) -> float:  # type: ignore[override]
-        return float(self.matrix.min())
+    def of(self, observed: Integers, predicted: Integers) -> Floats:
+        return self.matrix[observed, predicted]
 
-    def of(self, observed: Array, predicted: Array) -> Array:
-        return np.asarray(self.matrix[observed, predicted])
+    def observed_in(self, table: pb.Table) -> Integers:
+        assert table.values is not None
+        if (missing := pd.isna(table.values)).any():
+            raise pb.InputError(f"{table.where(int(missing.argmax()))} has no value; mend or remove it")
+        positions = positions_in(self.categories, table.values)
+        if positions.min() < 0:
+            row = int(positions.argmin())
+            known = ", ".join(f"{category!s:.20}" for category in self.categories[:_MOST_CATEGORIES_LISTED])
+            raise pb.InputError(
+                f"{table.where(row)} has {table.values[row]!s:.40}, which is not among the categories {known}; "
+                "mend it, or fit with every category declared"
+            )
+        return positions
 
-    def features(self, observed: Array) -> Features:
+    def in_users_terms(self, predicted: Integers) -> Items:
+        return self.categories[predicted]
+
+    def features(self, observed: Integers) -> Features:
         return Features.one_hot(observed, len(self.matrix))
 
-    def feature_losses(self) -> Array:
-        return np.asarray((self.matrix - self.least) / (self.worst - self.least))
+    def feature_losses(self) -> Floats:
+        least, worst = self.range
+        return (self.matrix - least) / (worst - least)
 
-    def directions(self) -> Array:
+    def directions(self) -> Floats:
         count = len(self.matrix)
-        return np.eye(count) if count <= 8 else np.random.default_rng(0).standard_normal((count, 8))
+        if count <= _MOST_DIRECTIONS:
+            return np.eye(count)
+        return np.random.default_rng(0).standard_normal((count, _MOST_DIRECTIONS))
+
+    def dump(self) -> Mapping[str, object]:
+        state = {"matrix": self.matrix, "name": self.name, "description": self.description}
+        return {"loss_kind": "categories", "loss": state, "categories": self.categories}
+
+
+def restore_loss(state: Mapping[str, Any]) -> Loss:
+    """The loss that `Loss.dump` described."""
+    if state["loss_kind"] in SCALE_LOSSES:
+        return SCALE_LOSSES[state["loss_kind"]](**state["loss"])
+    return CategoryLoss(state["categories"], **state["loss"])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,26 +12,39 @@ from scipy import sparse
 
 import pacbayes_toolkit as pb
 
-from ..arrays import Array
-from ..fitting import starts
-from ..fitting.layouts import Grid, Layout, Pairs
+from ..arrays import Floats, Integers, Mask
+from ..fitting.grid import Grid
+from ..fitting.layout import TINY, Layout
+from ..fitting.pairs import Pairs
+from ..fitting.starts import Spectrum, on_sphere, soft_k_means
 from ..fitting.sums import Features
 from ..predictors.density import DensityMember, DensityPredictor, entropy, multi_information
-from .base import Problem, split_size
+from .base import COMPARISON_DELTA, Problem, split_size
 
-_PSEUDO_COUNTS = np.geomspace(0.01, 1e6, 49)
+# The starts were tuned by hand: their quality on synthetic graphs, and their number on the time of a Classic3 fit.
+_SPECTRAL_ROUNDS = 6
+_SOFTNESS = 0.35
+_JITTER = 0.3  # As a length, beside points on the unit sphere.
+_MOST_STARTS = 20
+_STARTS_FOR_EACH_FURTHER_CLUSTER = 2
+_ROWS_FOR_ALL_STARTS = 300_000
+_ROWS_THAT_A_START_COSTS_ANYWAY = 15_000
+
+_PSEUDO_COUNTS = np.geomspace(0.01, 1e6, 49)  # Six to a decade.
+_MOST_FOR_HYPERGEOMETRIC = 10**9  # NumPy's limit.
+_LEAST_SHARE = 1e-6  # Of that many observations, so that neither part of a split is empty.
 
 
 @dataclass(frozen=True, eq=False)
-class DensityProblem(Problem):
+class DensityProblem(Problem[DensityPredictor]):
     """Positive counts or weights `observed` at `codes`, among `shape` ids.
 
     With an `open_alphabet`, the ids that do not occur share one extra symbol. The smoothing is the one that
     certifies best if `for_bound`, and otherwise the one that best predicts each observation from the others.
     """
 
-    codes: Sequence[Array]
-    observed: Array
+    codes: Sequence[Integers]
+    observed: Floats
     shape: tuple[int, ...]
     open_alphabet: bool = False
     for_bound: bool = True
@@ -39,32 +52,33 @@ class DensityProblem(Problem):
     usual_beta = 1.0
 
     @cached_property
-    def certifiable(self) -> bool:  # type: ignore[override]
+    def certifiable(self) -> bool:
         return bool((self.observed == np.floor(self.observed)).all())
 
     @cached_property
-    def n(self) -> int:  # type: ignore[override]
+    def n(self) -> int:
         """For weights that are not counts, the rows: β then means the same in any unit."""
         return int(self.observed.sum()) if self.certifiable else len(self.observed)
 
-    def _occurring(self, axis: int) -> Array:
+    def _occurring(self, axis: int) -> Mask:
         return np.bincount(self.codes[axis], minlength=self.shape[axis]) > 0
 
     @cached_property
-    def _symbols(self) -> list[Array]:
+    def _symbols(self) -> list[Integers]:
         """For each axis, the symbol of each id and then that of an unknown one."""
-        if not self.open_alphabet:
-            return [np.append(np.arange(size, dtype=np.int32), np.int32(-1)) for size in self.shape]
-        seen = [np.append(self._occurring(axis), False) for axis in range(len(self.shape))]
-        return [np.where(each, np.cumsum(each) - 1, each.sum()).astype(np.int32) for each in seen]
+        if self.open_alphabet:
+            return [_open_symbols(self._occurring(axis)) for axis in range(len(self.shape))]
+        return [np.append(np.arange(size, dtype=np.int32), np.int32(-1)) for size in self.shape]
 
     @cached_property
-    def _coded(self) -> tuple[list[Array], list[int]]:
-        """The rows as symbols, and the size of each alphabet."""
-        sizes = [int(each.max()) + 1 for each in self._symbols]
+    def _alphabet_sizes(self) -> tuple[int, ...]:
+        return tuple(int(symbols.max()) + 1 for symbols in self._symbols)
+
+    @cached_property
+    def _rows_as_symbols(self) -> Sequence[Integers]:
         if not self.open_alphabet:
-            return list(self.codes), sizes
-        return [symbols[codes] for symbols, codes in zip(self._symbols, self.codes, strict=True)], sizes
+            return self.codes
+        return [symbols[codes] for symbols, codes in zip(self._symbols, self.codes, strict=True)]
 
     def _features(self) -> Features:
         weights = self.observed * (self.n / self.observed.sum())
@@ -72,83 +86,98 @@ class DensityProblem(Problem):
 
     @cached_property
     def layout(self) -> Layout:
-        return Grid(*self._coded, self._features)
+        return Grid(self._rows_as_symbols, self._alphabet_sizes, self._features)
 
-    def costs(self, table: Array) -> Array:
+    def costs(self, table: Floats) -> Floats:
         """−PMI, so that the total is −N·I(C₁; …; C_d)."""
-        joint = table / table.sum() + 1e-30
-        axes = range(1, table.ndim)
+        joint = table / table.sum() + TINY
+        axes = range(1, table.ndim)  # The first is that of the one feature.
         marginals = [joint.sum(axis=tuple(other for other in axes if other != axis), keepdims=True) for axis in axes]
         return np.asarray(sum(map(np.log, marginals)) - np.log(joint))
 
     @cached_property
-    def _spectrum(self) -> starts.Spectrum:
-        return starts.Spectrum(self.layout, self.totals, np.ones((self.totals[0].shape[1], 1)), rounds=6)
+    def _spectrum(self) -> Spectrum:
+        every_slot_alike = np.ones((self.totals[0].shape[1], 1))
+        return Spectrum(self.layout, self.totals, every_slot_alike, _SPECTRAL_ROUNDS)
 
-    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Array]]:
+    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Floats]]:
         """k-means on regularised singular vectors: many tries where they are cheap."""
-        rank = max(2, sorted(clusters)[-2:][0])
-        points = [starts.on_sphere(vectors[:, :rank]) for vectors in self._spectrum.vectors(rank)]
+        two_largest = sorted(clusters)[-2:]
+        rank = max(2, min(two_largest))  # No cell table has a higher one.
+        points = [on_sphere(vectors[:, :rank]) for vectors in self._spectrum.vectors(rank)]
         if diverse:
-            points = [each + 0.3 / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
-        affordable = max(1, 300_000 // (len(self.observed) + 15_000))
-        for _ in range(1 if diverse else min(affordable, 20, 2 * max(clusters) - 2)):
-            yield [starts.soft_k_means(*pair, 0.35, rng) for pair in zip(points, clusters, strict=True)]
+            points = [each + _JITTER / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
+        for _ in range(1 if diverse else self._tries(clusters)):
+            yield [soft_k_means(each, count, _SOFTNESS, rng) for each, count in zip(points, clusters, strict=True)]
+
+    def _tries(self, clusters: Sequence[int]) -> int:
+        affordable = _ROWS_FOR_ALL_STARTS // (len(self.observed) + _ROWS_THAT_A_START_COSTS_ANYWAY)
+        useful = _STARTS_FOR_EACH_FURTHER_CLUSTER * (max(clusters) - 1)
+        return min(max(1, affordable), useful, _MOST_STARTS)
 
     @cached_property
-    def _marginals(self) -> list[Array]:
+    def _marginals(self) -> list[Floats]:
         shares = self.observed / self.observed.sum()
-        return [np.bincount(symbols, shares, size) for symbols, size in zip(*self._coded, strict=True)]
+        axes = zip(self._rows_as_symbols, self._alphabet_sizes, strict=True)
+        return [np.asarray(np.bincount(symbols, shares, size), dtype=float) for symbols, size in axes]
 
     def baselines(self) -> Mapping[str, float]:
-        return {"uniform": sum(map(math.log, self._coded[1])), "independence": sum(map(entropy, self._marginals))}
+        return {
+            "uniform": sum(map(math.log, self._alphabet_sizes)),
+            "independence": sum(map(entropy, self._marginals)),
+        }
 
-    def _for_each_axis(self, assignments: Sequence[Array]) -> Sequence[Array]:
+    def _for_each_axis(self, assignments: Sequence[Floats]) -> Sequence[Floats]:
         return assignments
 
-    def member(self, assignments: Sequence[Array]) -> DensityMember:
-        evidence = None
-        each_axis = self._for_each_axis(assignments)
+    def predictor(self, assignments: Sequence[Floats]) -> DensityPredictor:
         if self.certifiable:
-            counts = sparse.coo_array((self.observed, tuple(self._coded[0])), shape=tuple(self._coded[1]))
-            evidence = pb.GridCounts(counts=counts, assignments=each_axis)
+            entries: Any = self.observed, tuple(self._rows_as_symbols)  # SciPy's types know two axes at most.
+            counts = sparse.coo_array(entries, shape=self._alphabet_sizes)
+            evidence = pb.GridCounts(counts=counts, assignments=self._for_each_axis(assignments))
             cells = evidence.cell_frequencies
-            each_axis = evidence.assignments
+            density = (
+                pb.certify(evidence).estimator if self.for_bound else self._predictive(cells, evidence.assignments)
+            )
         else:
-            cells = (table := self.layout.table(assignments)[0]) / table.sum()
-        density = pb.certify(evidence).estimator if evidence and self.for_bound else self._predictive(cells, each_axis)
-        return DensityMember(density, self.baselines()["independence"] - multi_information(cells), evidence)
+            evidence = None
+            (table,) = self.layout.table(assignments)
+            cells = table / table.sum()
+            density = self._predictive(cells, self._for_each_axis(assignments))
+        training_loss = self.baselines()["independence"] - multi_information(cells)
+        return DensityPredictor([DensityMember(density, training_loss, evidence)], self._symbols)
 
-    def predictor(self, members: Sequence[DensityMember]) -> DensityPredictor:
-        return DensityPredictor(members, self._symbols)
-
-    def _predictive(self, cells: Array, assignments: Sequence[Array]) -> pb.FactorDensity:
+    def _predictive(self, cells: Floats, assignments: Sequence[Floats]) -> pb.FactorDensity:
         gammas = [_predictive_gamma(table * self.n) for table in (cells, *self._marginals)]
         return pb.FactorDensity.smoothing(cells, self._marginals, assignments, gammas)
 
-    def shipped(self, members: Sequence[DensityMember]) -> DensityPredictor:
+    def shipped(self, predictor: DensityPredictor) -> DensityPredictor:
         """Where nothing can be proved, the smoothing that certifies best is the uniform guess, which helps nobody."""
-        predictor = self.predictor(members)
-        if not (self.for_bound and (certificate := predictor.certificate(0.05)) and certificate.vacuous):
+        if not self.for_bound or predictor.evidence is None:
             return predictor
-        tables = [(each.evidence.cell_frequencies, each.evidence.assignments) for each in members if each.evidence]
-        return self.predictor(
-            [replace(each, density=self._predictive(*pair)) for each, pair in zip(members, tables, strict=True)]
-        )
+        if not pb.certify(predictor.evidence, delta=COMPARISON_DELTA).vacuous:
+            return predictor
+        members = []
+        for member in predictor.members:
+            assert member.evidence is not None
+            density = self._predictive(member.evidence.cell_frequencies, member.evidence.assignments)
+            members.append(replace(member, density=density))
+        return DensityPredictor(members, self._symbols)
 
-    def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
+    def split(self, share: float, rng: Generator) -> tuple[Self, Self]:
         """Observations are split, not rows of counts."""
         counts = self.observed.astype(np.int64)
-        if self.n < 10**9:
+        if self.n < _MOST_FOR_HYPERGEOMETRIC:
             chosen = rng.multivariate_hypergeometric(counts, split_size(self.n, share))
         else:
-            chosen = rng.binomial(counts, min(max(share, 1e-6), 1 - 1e-6))
-        return self._counts(counts - chosen), self._counts(chosen)
+            chosen = rng.binomial(counts, np.clip(share, _LEAST_SHARE, 1 - _LEAST_SHARE))
+        return self._with_counts(counts - chosen), self._with_counts(chosen)
 
     def as_counts(self, rng: Generator) -> Self:
-        return self._counts(np.floor(self.observed / self.observed.mean() + rng.random(self.n)))
+        """The weights, scaled to a mean of 1 and rounded at random."""
+        return self._with_counts(np.floor(self.observed / self.observed.mean() + rng.random(self.n)))
 
-    def _counts(self, counts: Array) -> Self:
+    def _with_counts(self, counts: Integers | Floats) -> Self:
         kept = counts > 0
         return replace(self, codes=[column[kept] for column in self.codes], observed=counts[kept].astype(float))
 
@@ -159,21 +188,31 @@ class CommunityProblem(DensityProblem):
 
     directed: bool = False
 
-    def _occurring(self, axis: int) -> Array:
+    def _occurring(self, axis: int) -> Mask:
         return super()._occurring(0) | super()._occurring(1)
 
     @cached_property
     def layout(self) -> Layout:
-        return Pairs(self._coded[0], self._coded[1][0], self._features, self.directed)
+        return Pairs(self._rows_as_symbols, self._alphabet_sizes[0], self._features, self.directed)
 
-    def _for_each_axis(self, assignments: Sequence[Array]) -> Sequence[Array]:
-        return 2 * [assignments[0]]
+    def _for_each_axis(self, assignments: Sequence[Floats]) -> Sequence[Floats]:
+        (shared,) = assignments
+        return [shared, shared]
 
 
-def _predictive_gamma(counts: Array) -> float:
-    """The γ with the best leave-one-out likelihood."""
-    distinct, repeats = np.unique(counts[counts > 0], return_counts=True)
+def _open_symbols(occurring: Mask) -> Integers:
+    """The ids that occur are numbered in order. The next number stands for all others, and for an unknown one."""
+    with_the_unknown = np.append(occurring, False)
+    extra_symbol = occurring.sum()
+    symbols: Integers = np.where(with_the_unknown, np.cumsum(with_the_unknown) - 1, extra_symbol)
+    return symbols.astype(np.int32)
+
+
+def _predictive_gamma(counts: Floats) -> float:
+    """The γ with the best leave-one-out likelihood. Of several, it is the largest."""
+    sizes, symbols_of_that_size = np.unique(counts[counts > 0], return_counts=True)
     n = counts.sum()
     extra = _PSEUDO_COUNTS[:, None]
-    fit = np.log((np.maximum(distinct - 1, 0) + extra) / (max(n - 1, 0) + extra * counts.size)) @ (distinct * repeats)
-    return float(_PSEUDO_COUNTS[len(fit) - 1 - fit[::-1].argmax()] / n)
+    if_left_out = (np.maximum(sizes - 1, 0) + extra) / (max(n - 1, 0) + extra * counts.size)
+    likelihoods = np.log(if_left_out) @ (sizes * symbols_of_that_size)
+    return float(_PSEUDO_COUNTS[likelihoods == likelihoods.max()][-1] / n)

@@ -4,33 +4,58 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Self, TypedDict
 
 import numpy as np
 from numpy.random import Generator
 
 import pacbayes_toolkit as pb
 
-from ..arrays import Array
-from ..estimators import inputs
-from ..fitting import starts
-from ..fitting.layouts import Grid, Layout
+from ..arrays import Floats, Integers, Mask, Values
+from ..fitting.grid import Grid
+from ..fitting.layout import TINY, Layout, one_cluster
+from ..fitting.starts import Spectrum, on_sphere, soft_k_means, soft_quantiles
 from ..fitting.sums import Features
+from ..ids import compared_with_next
 from ..predictors.levels import LevelMember, LevelPredictor
-from ..predictors.losses import AbsoluteLoss, Loss, SquaredLoss
-from .base import Problem, split_rows
+from ..predictors.losses import Loss
+from .base import Problem, split_size
 
-_FEWEST_PER_CELL = (
-    25  # With fewer observations in a cell, a start that tells many clusters apart ends up fitting noise.
-)
+# The starts were tuned by hand, on validation splits of MovieLens 100K and on synthetic graphs.
+_FEWEST_PER_CELL = 25  # With fewer observations, a start that tells many clusters apart ends up fitting noise.
+_CELLS_ALWAYS_ALLOWED = 400
+_PSEUDO_OBSERVATIONS = 5  # They shrink an id's bias towards 0.
+_SPECTRAL_ROUNDS = 4
+_MOST_VECTORS = 32
+_VECTORS_BESIDE_BIASES = 3
+_DIVERSE_VECTORS_BESIDE_BIASES = (2, 4)
+_JITTER = 0.1
+_QUANTILE_WIDTH = 0.05
+_SOFTNESS_WITH_BIASES = 2.0
+_SOFTNESS_OF_VECTORS = 1.0
+_CELLS_OF_A_SMALL_GRID = 16
+_MARGIN_ON_A_SMALL_GRID = 0.06  # There, at nearly the same F, the start from the biases does better on new data.
+
+_LEAST_DEVIATION = 1e-12
+
+
+class Judgement(TypedDict):
+    """The fields that the evidence of a grid and of a graph share."""
+
+    values: Floats
+    weights: Floats
+    n: int
+    loss_range: tuple[float, float]
+    levels: int
+    levels_chosen: bool
 
 
 @dataclass(frozen=True, eq=False)
-class LevelProblem(Problem):
+class LevelProblem(Problem[LevelPredictor]):
     """Values `observed` at `codes`, among `shape` ids. Unless `levels` is given, the data choose how many there are."""
 
-    codes: Sequence[Array]
-    observed: Array
+    codes: Sequence[Integers]
+    observed: Values
     shape: tuple[int, ...]
     declared_loss: Loss
     levels: int | None = None
@@ -38,157 +63,175 @@ class LevelProblem(Problem):
     usual_beta = 0.5
 
     @property
-    def n(self) -> int:  # type: ignore[override]
+    def n(self) -> int:
         return len(self.observed)
 
     @cached_property
     def loss(self) -> Loss:
         """The loss with its levels, which come from these observations alone."""
-        loss = self.declared_loss
-        if not isinstance(loss, AbsoluteLoss | SquaredLoss):
-            return loss
-        unit = (self.observed - loss.low) / (loss.high - loss.low)
-        return replace(loss, count=self.levels or loss.levels_for(unit, float(unit.sum() / self.n)))
+        return self.declared_loss.with_levels(self.levels, self.observed, self.n)
 
     @cached_property
-    def seen(self) -> list[Array]:
+    def seen(self) -> list[Mask]:
         """For each axis, which ids occur."""
         return [np.bincount(codes, minlength=size) > 0 for codes, size in zip(self.codes, self.shape, strict=True)]
 
-    def present(self, axis: int) -> Any:
+    def present(self, axis: int) -> Mask:
         return self.seen[axis]
 
     @cached_property
-    def _compact(self) -> tuple[list[Array], list[int]]:
-        """The codes among the ids that occur, and how many those are."""
-        codes = [
-            column if seen.all() else (np.cumsum(seen, dtype=np.int32) - 1)[column]
-            for column, seen in zip(self.codes, self.seen, strict=True)
-        ]
-        return codes, [int(seen.sum()) for seen in self.seen]
+    def _compact_codes(self) -> list[Integers]:
+        """The codes among the ids that occur."""
+        return [_renumbered(codes, seen) for codes, seen in zip(self.codes, self.seen, strict=True)]
 
     @cached_property
     def layout(self) -> Layout:
         return self._layout_of(partial(self.loss.features, self.observed))
 
-    @cached_property
-    def _exact(self) -> tuple[Layout, Array]:
-        """The layout that evidence is summed on, and the value that each of its features stands for."""
-        if not self.layout.interpolated:
-            return self.layout, self.loss.knots()
-        return self._layout_of(self._only_fine_features), self._fine_features()[1]
-
-    def _only_fine_features(self) -> Features:
-        return self._fine_features()[0]
-
-    def _fine_features(self) -> tuple[Features, Array]:
-        return self.loss.fine_features(self.observed)
-
     def _layout_of(self, features: Callable[[], Features]) -> Layout:
-        return Grid(*self._compact, features)
+        return Grid(self._compact_codes, [int(seen.sum()) for seen in self.seen], features)
 
-    def _judged(self, assignments: Sequence[Array]) -> tuple[Array, Array, Array]:
-        """Each cell's best level, the losses that occur, and their Gibbs shares."""
-        layout, values = self._exact
-        table = layout.table(assignments)
-        cells = self.loss.best(table if layout is self.layout else self.layout.table(assignments))
-        used, position = np.unique(cells, return_inverse=True)
-        masses = np.array([np.bincount(position.ravel(), row.ravel(), len(used)) for row in table])
-        losses, position = np.unique(self.loss.of(values[:, None], self.loss.levels[used]), return_inverse=True)
-        return cells, losses, np.bincount(position.ravel(), masses.ravel()) / masses.sum()
-
-    @cached_property
-    def _constant_loss(self) -> float:
-        _, losses, shares = self._judged([np.ones((size, 1)) for size in self.layout.sizes])
-        return float(losses @ shares)
+    def costs(self, table: Floats) -> Floats:
+        return self.loss.costs_at(self.loss.best(table)) * self.loss.weight(self._constant_loss)
 
     def baselines(self) -> Mapping[str, float]:
         return {"constant": self._constant_loss}
 
-    def costs(self, table: Array) -> Array:
-        return self.loss.costs_at(self.loss.best(table)) * self.loss.weight(self._constant_loss)
-
     @cached_property
-    def _directions(self) -> Array:
-        """The loss's scores, centred and scaled to unit variance."""
-        shares = self.totals[0].sum(axis=0, dtype=float) + 1e-30
-        shares /= shares.sum()
-        scores = self.layout.for_every_slot(self.loss.directions())
-        scores = scores - shares @ scores
-        return np.asarray(scores / (math.sqrt((shares @ scores**2).sum()) + 1e-12))
+    def _constant_loss(self) -> float:
+        _, losses, shares = self._judged(one_cluster(self.layout))
+        return float(losses @ shares)
 
-    def _biases(self, axis: int) -> Array:
-        """Each id's mean score, shrunk where it has few observations."""
-        totals = self.totals[axis]
-        return np.asarray(totals @ self._directions / (totals.sum(axis=1, keepdims=True) + 5))
-
-    @cached_property
-    def _spectrum(self) -> starts.Spectrum:
-        return starts.Spectrum(self.layout, self.totals, self._directions, rounds=4)
-
-    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Array]]:
+    def starts(self, clusters: Sequence[int], rng: Generator, diverse: bool) -> Iterator[list[Floats]]:
         """Soft quantiles of the biases; k-means on biases and a few singular vectors; k-means on more vectors."""
-        cells = math.prod(clusters) ** (len(self.shape) / len(clusters))
-        shrink = min(1.0, max(400, self.n / _FEWEST_PER_CELL) / cells) ** (1 / len(self.shape))
-        rank = rng.integers(3, 6) if diverse else 4
-        spectrum = self._spectrum.vectors(min(*clusters, 32))
-        fewer = [max(min(m, 2), round(m * shrink)) for m in clusters]
-        mixed = []
-        for axis, vectors in enumerate(spectrum):
-            bias = self._biases(axis)
-            points = np.hstack(
-                [bias / (math.sqrt(bias.var(axis=0).sum()) + 1e-12), starts.on_sphere(vectors[:, 1:rank])],
-                dtype=np.float32,
-            )
-            mixed.append(points + 0.1 * rng.standard_normal(points.shape, dtype=np.float32) if diverse else points)
-        yield [starts.soft_quantiles(points[:, 0], m, width=0.05) for points, m in zip(mixed, clusters, strict=True)]
-        yield [starts.soft_k_means(points, m, 2.0, rng) for points, m in zip(mixed, fewer, strict=True)]
-        yield [
-            starts.soft_k_means(each[:, : max(2, min(clusters))], m, 1.0, rng)
-            for each, m in zip(spectrum, fewer, strict=True)
-        ]
+        beside = _VECTORS_BESIDE_BIASES
+        if diverse:
+            beside = int(rng.integers(*_DIVERSE_VECTORS_BESIDE_BIASES, endpoint=True))
+        spectrum = self._spectrum.vectors(min(*clusters, _MOST_VECTORS))
+        # The first vector says little that the biases do not.
+        points = [self._beside_biases(axis, vectors[:, 1 : 1 + beside]) for axis, vectors in enumerate(spectrum)]
+        if diverse:
+            points = [each + _JITTER * rng.standard_normal(each.shape, dtype=np.float32) for each in points]
+        axes = range(len(clusters))
+        fewer = self._affordable(clusters)
+        rank = max(2, min(clusters))
+        yield [soft_quantiles(points[axis][:, 0], clusters[axis], _QUANTILE_WIDTH) for axis in axes]
+        yield [soft_k_means(points[axis], fewer[axis], _SOFTNESS_WITH_BIASES, rng) for axis in axes]
+        yield [soft_k_means(spectrum[axis][:, :rank], fewer[axis], _SOFTNESS_OF_VECTORS, rng) for axis in axes]
 
     def start_margin(self, clusters: Sequence[int]) -> float:
-        """On a small grid, at nearly the same F, the start from the biases does better on new data."""
-        return 0.06 if math.prod(clusters) <= 16 else 0.0
+        return _MARGIN_ON_A_SMALL_GRID if math.prod(clusters) <= _CELLS_OF_A_SMALL_GRID else 0.0
 
-    def merged(self, assignments: list[Array]) -> list[Array]:
-        cells = self.loss.best(self.layout.table([each.astype(np.float32) for each in assignments]))
-        # A shared assignment is judged by its rows and its columns together.
-        views = [np.moveaxis(cells, axis, 0).reshape(cells.shape[axis], -1) for axis in range(cells.ndim)]
-        views = views if len(assignments) == cells.ndim else [np.hstack(views)]
-        merged = []
-        for assignment, view in zip(assignments, views, strict=True):
-            names: dict[bytes, int] = {}
-            twins = [names.setdefault(row.tobytes(), len(names)) for row in view]
-            merged.append(assignment if len(names) == len(view) else assignment @ np.eye(len(names))[twins])
-        return merged
+    def _affordable(self, clusters: Sequence[int]) -> list[int]:
+        """The counts, shrunk alike until the cells have enough observations."""
+        uses_of_an_assignment = len(self.shape) / len(clusters)
+        cells = math.prod(clusters) ** uses_of_an_assignment
+        most_cells = max(_CELLS_ALWAYS_ALLOWED, self.n / _FEWEST_PER_CELL)
+        shrink = min(1.0, most_cells / cells) ** (1 / len(self.shape))
+        return [max(min(count, 2), round(count * shrink)) for count in clusters]
 
-    def member(self, assignments: Sequence[Array]) -> LevelMember:
+    def _beside_biases(self, axis: int, vectors: Floats) -> Floats:
+        biases = self._biases(axis)
+        deviation = math.sqrt(biases.var(axis=0).sum()) + _LEAST_DEVIATION
+        return np.hstack([biases / deviation, on_sphere(vectors)], dtype=np.float32)
+
+    def _biases(self, axis: int) -> Floats:
+        """Each id's mean score, shrunk where it has few observations."""
+        totals = self.totals[axis]
+        observations: Floats = totals.sum(axis=1, keepdims=True)
+        return totals @ self._directions / (observations + _PSEUDO_OBSERVATIONS)
+
+    @cached_property
+    def _directions(self) -> Floats:
+        """The loss's scores, centred and scaled to unit variance."""
+        shares = self.totals[0].sum(axis=0, dtype=float) + TINY
+        shares /= shares.sum()
+        scores = self.layout.for_every_slot(self.loss.directions())
+        centred: Floats = scores - shares @ scores
+        deviation = math.sqrt((shares @ centred**2).sum())
+        return centred / (deviation + _LEAST_DEVIATION)
+
+    @cached_property
+    def _spectrum(self) -> Spectrum:
+        return Spectrum(self.layout, self.totals, self._directions, _SPECTRAL_ROUNDS)
+
+    def merged(self, assignments: list[Floats]) -> list[Floats]:
+        cells = self.loss.best(self.layout.table([assignment.astype(np.float32) for assignment in assignments]))
+        profiles = [np.moveaxis(cells, axis, 0).reshape(size, -1) for axis, size in enumerate(cells.shape)]
+        if len(assignments) < cells.ndim:  # A shared assignment is judged by its rows and its columns together.
+            profiles = [np.hstack(profiles)]
+        return [_without_twins(*pair) for pair in zip(assignments, profiles, strict=True)]
+
+    def predictor(self, assignments: Sequence[Floats]) -> LevelPredictor:
         cells, losses, shares = self._judged(assignments)
-        fields = {
-            "values": losses,
-            "weights": shares,
-            "n": self.n,
-            "loss_range": (self.loss.least, self.loss.worst),
-            "levels": len(self.loss.levels),
-            "levels_chosen": self.loss.convex and self.levels is None,
-        }
-        return LevelMember(self._evidence(assignments, [pb.unseen_id_row(each) for each in assignments], fields), cells)
+        judgement = Judgement(
+            values=losses,
+            weights=shares,
+            n=self.n,
+            loss_range=self.loss.range,
+            levels=len(self.loss.levels),
+            levels_chosen=self.loss.spaces_its_levels and self.levels is None,
+        )
+        unseen = [pb.unseen_id_row(assignment) for assignment in assignments]
+        member = LevelMember(self._evidence(assignments, unseen, judgement), cells)
+        return LevelPredictor([member], self.loss, self.seen)
 
-    def _evidence(self, assignments: Sequence[Array], unseen: Sequence[Array], fields: dict[str, Any]) -> Any:
-        return pb.GridLoss(assignments=assignments, unseen=unseen, **fields)
+    def _evidence(
+        self, assignments: Sequence[Floats], unseen: Sequence[Floats], judgement: Judgement
+    ) -> pb.GridLoss | pb.GraphLoss:
+        return pb.GridLoss(assignments=assignments, unseen=unseen, **judgement)
 
-    def predictor(self, members: Sequence[LevelMember]) -> LevelPredictor:
-        return LevelPredictor(members, self.loss, self.seen)
+    def _judged(self, assignments: Sequence[Floats]) -> tuple[Integers, Floats, Floats]:
+        """Each cell's best level, the losses that occur, and their Gibbs shares."""
+        exact_layout, values = self._exact
+        by_value = exact_layout.table(assignments)
+        by_feature = by_value if exact_layout is self.layout else self.layout.table(assignments)
+        cells = self.loss.best(by_feature)
+        used, level_of_cell = np.unique(cells.ravel(), return_inverse=True)
+        # Both of these have a row for each value, and a column for each level that is used.
+        masses = np.array([np.bincount(level_of_cell, of_value.ravel(), len(used)) for of_value in by_value])
+        every_loss = self.loss.of(values[:, None], self.loss.levels[used])
+        losses, position = np.unique(every_loss.ravel(), return_inverse=True)
+        return cells, losses, np.bincount(position, masses.ravel()) / masses.sum()
 
-    def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
-        chosen = split_rows(self.n, share, rng)
+    @cached_property
+    def _exact(self) -> tuple[Layout, Values]:
+        """The layout that evidence is summed on, and the value that each of its features stands for."""
+        if not self.layout.interpolated:
+            return self.layout, self.loss.knots()
+        _, values = self._fine_features()
+        return self._layout_of(self._fine_features_alone), values
+
+    def _fine_features(self) -> tuple[Features, Values]:
+        return self.loss.fine_features(self.observed)
+
+    def _fine_features_alone(self) -> Features:
+        return self._fine_features()[0]
+
+    def split(self, share: float, rng: Generator) -> tuple[Self, Problem[LevelPredictor]]:
+        chosen = np.zeros(self.n, dtype=bool)
+        chosen[rng.choice(self.n, split_size(self.n, share), replace=False, shuffle=False)] = True
         return self._rows(~chosen), self._rows(chosen)
 
-    def sampled(self) -> tuple[Sequence[Array], Array | None]:
-        distinct = inputs.compared_with_next(self.codes)[0].all()
-        return self.codes, None if distinct else self.observed
+    def sampled(self) -> tuple[Sequence[Integers], Values | None]:
+        differs_from_the_next, _ = compared_with_next(self.codes)
+        return self.codes, None if differs_from_the_next.all() else self.observed
 
-    def _rows(self, mask: Array) -> Self:
+    def _rows(self, mask: Mask) -> Self:
         return replace(self, codes=[column[mask] for column in self.codes], observed=self.observed[mask])
+
+
+def _renumbered(codes: Integers, seen: Mask) -> Integers:
+    if seen.all():
+        return codes
+    rank_among_the_seen = np.cumsum(seen, dtype=np.int32) - 1
+    return rank_among_the_seen[codes]
+
+
+def _without_twins(assignment: Floats, profiles: Integers) -> Floats:
+    """The assignment with the clusters joined whose rows of `profiles` are the same."""
+    numbers: dict[bytes, int] = {}
+    joined_into = [numbers.setdefault(profile.tobytes(), len(numbers)) for profile in profiles]
+    if len(numbers) == len(profiles):
+        return assignment
+    return assignment @ np.eye(len(numbers))[joined_into]

@@ -3,25 +3,59 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
 import pacbayes_toolkit as pb
 
-from ..arrays import Array
-from ..fitting.layouts import Layout, Pairs
+from ..arrays import Floats, Integers, Mask, Values
+from ..fitting.layout import Layout
+from ..fitting.pairs import Pairs
 from ..fitting.sums import Features
-from .base import Problem, split_size
-from .levels import LevelProblem
+from .base import split_size
+from .levels import Judgement, LevelProblem
 
 MOST_SAMPLED_PAIRS = 2_000_000  # Of a graph whose absent edges are zeros, so that a split never lists n² pairs.
 
 
-def pairs_among(nodes: int, directed: bool) -> int:
-    """The number of pairs of distinct nodes."""
-    return nodes * (nodes - 1) // (1 if directed else 2)
+@dataclass(frozen=True)
+class AllPairs:
+    """The pairs of distinct nodes, numbered from 0. An undirected one has its smaller node first, as the tail."""
+
+    nodes: int
+    directed: bool
+
+    @property
+    def count(self) -> int:
+        """How many there are."""
+        ordered = self.nodes * (self.nodes - 1)
+        return ordered if self.directed else ordered // 2
+
+    def numbers(self, tails: Integers, heads: Integers) -> Integers:
+        """The number of each pair."""
+        if not self.directed:
+            return self._first_with_head(heads) + tails
+        rank_among_the_others = heads - (heads > tails)
+        return tails.astype(np.int64) * (self.nodes - 1) + rank_among_the_others
+
+    def ends(self, numbers: Integers) -> list[Integers]:
+        """The tails and the heads of the pairs with these numbers."""
+        if self.directed:
+            tails, rank_among_the_others = np.divmod(numbers, self.nodes - 1)
+            heads = rank_among_the_others + (rank_among_the_others >= tails)
+        else:
+            firsts = self._first_with_head(np.arange(self.nodes))
+            heads = np.searchsorted(firsts, numbers, side="right") - 1
+            tails = numbers - firsts[heads]
+        return [tails.astype(np.int32), heads.astype(np.int32)]
+
+    @staticmethod
+    def _first_with_head(heads: Integers) -> Integers:
+        """Undirected pairs go by their heads, so all pairs among the smaller nodes come before."""
+        smaller_nodes = heads.astype(np.int64)
+        return smaller_nodes * (smaller_nodes - 1) // 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,77 +66,77 @@ class PairProblem(LevelProblem):
     symmetry_chosen: bool = False
 
     @cached_property
-    def seen(self) -> list[Array]:
-        return 2 * [np.bincount(np.concatenate(self.codes), minlength=self.shape[0]) > 0]
+    def seen(self) -> list[Mask]:
+        at_either_end = np.bincount(np.concatenate(self.codes), minlength=self.shape[0]) > 0
+        return [at_either_end, at_either_end]
 
     def _layout_of(self, features: Callable[[], Features]) -> Layout:
-        codes, (nodes, _) = self._compact
-        return Pairs(codes, nodes, features, self.directed)
+        return Pairs(self._compact_codes, int(self.seen[0].sum()), features, self.directed)
 
-    def _evidence(self, assignments: Sequence[Array], unseen: Sequence[Array], fields: dict[str, Any]) -> Any:
-        symmetry: dict[str, Any] = {"symmetric": not self.directed, "symmetry_chosen": self.symmetry_chosen}
-        return pb.GraphLoss(assignment=assignments[0], unseen=unseen[0], **symmetry, **fields)
+    def _evidence(self, assignments: Sequence[Floats], unseen: Sequence[Floats], judgement: Judgement) -> pb.GraphLoss:
+        return pb.GraphLoss(
+            assignment=assignments[0],
+            unseen=unseen[0],
+            symmetric=not self.directed,
+            symmetry_chosen=self.symmetry_chosen,
+            **judgement,
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class SparsePairProblem(PairProblem):
     """Every pair that is not listed has weight 0, the low end of the scale, unless its number is in `missing`."""
 
-    missing: Array = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
+    missing: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
 
     @property
-    def n(self) -> int:  # type: ignore[override]
-        return pairs_among(self.shape[0], self.directed) - len(self.missing)
+    def _pairs(self) -> AllPairs:
+        return AllPairs(self.shape[0], self.directed)
+
+    @property
+    def n(self) -> int:
+        return self._pairs.count - len(self.missing)
 
     @cached_property
-    def seen(self) -> list[Array]:
-        return 2 * [np.ones(self.shape[0], dtype=bool)]
+    def seen(self) -> list[Mask]:
+        every_node = np.ones(self.shape[0], dtype=bool)
+        return [every_node, every_node]
 
-    def _fine_features(self) -> tuple[Features, Array]:
+    def _fine_features(self) -> tuple[Features, Values]:
         """The zeros get the first feature."""
         features, values = super()._fine_features()
-        return replace(features, slots=features.slots + np.uint16(1), width=features.width + 1), np.append(0.0, values)
+        shifted = replace(features, slots=features.slots + np.uint16(1), width=features.width + 1)
+        return shifted, np.append(0.0, values)
 
     def _layout_of(self, features: Callable[[], Features]) -> Layout:
-        return Pairs(self.codes, self.shape[0], features, self.directed, missing=self._ends(self.missing))
+        return Pairs(self.codes, self.shape[0], features, self.directed, missing=self._pairs.ends(self.missing))
 
     @cached_property
-    def _directions(self) -> Array:
+    def _directions(self) -> Floats:
         return self.layout.for_every_slot(self.loss.directions())
 
-    def _biases(self, axis: int) -> Array:
-        return np.asarray(np.sqrt(self.totals[axis] @ self._directions))
+    def _biases(self, axis: int) -> Floats:
+        return np.sqrt(self.totals[axis] @ self._directions)
 
-    def number(self, tails: Array, heads: Array) -> Array:
-        """The position of each pair among all pairs."""
-        tails = tails.astype(np.int64)
-        heads = heads.astype(np.int64)
-        if self.directed:
-            return np.asarray(tails * (self.shape[0] - 1) + heads - (heads > tails))
-        return np.asarray(heads * (heads - 1) // 2 + tails)
-
-    def _ends(self, numbers: Array) -> list[Array]:
-        if self.directed:
-            tails, heads = np.divmod(numbers, self.shape[0] - 1)
-            heads += heads >= tails
-        else:
-            firsts = self.number(np.zeros(1), np.arange(self.shape[0]))
-            heads = np.searchsorted(firsts, numbers, side="right") - 1
-            tails = numbers - firsts[heads]
-        return [tails.astype(np.int32), heads.astype(np.int32)]
-
-    def sampled(self) -> tuple[Sequence[Array], Array | None]:
+    def sampled(self) -> tuple[Sequence[Integers], None]:
         """The split is of all the pairs that are not missing, whether they are edges or not."""
-        return self._ends(self.missing), None
+        return self._pairs.ends(self.missing), None
 
-    def split(self, share: float, rng: Generator) -> tuple[Self, Problem]:
+    def split(self, share: float, rng: Generator) -> tuple[Self, PairProblem]:
+        """The chosen pairs become missing from the rest, and are listed with their zeros."""
         size = min(split_size(self.n, share), MOST_SAMPLED_PAIRS)
-        ranks = np.sort(rng.choice(self.n, size, replace=False, shuffle=False))
-        chosen = ranks + np.searchsorted(self.missing - np.arange(len(self.missing)), ranks, side="right")
-        numbers = self.number(*self.codes)
-        position = np.minimum(np.searchsorted(chosen, numbers), size - 1)
-        listed = chosen[position] == numbers
+        chosen = self._numbers_at(np.sort(rng.choice(self.n, size, replace=False, shuffle=False)))
+        listed = self._pairs.numbers(*self.codes)
+        place = np.minimum(np.searchsorted(chosen, listed), size - 1)
+        is_chosen = chosen[place] == listed
         weights = np.zeros(size)
-        weights[position[listed]] = self.observed[listed]
-        rest = replace(self._rows(~listed), missing=np.union1d(self.missing, chosen))
-        return rest, PairProblem(self._ends(chosen), weights, self.shape, self.declared_loss, directed=self.directed)
+        weights[place[is_chosen]] = self.observed[is_chosen]
+        rest = replace(self._rows(~is_chosen), missing=np.union1d(self.missing, chosen))
+        held = PairProblem(self._pairs.ends(chosen), weights, self.shape, self.declared_loss, directed=self.directed)
+        return rest, held
+
+    def _numbers_at(self, ranks: Integers) -> Integers:
+        """The numbers of the pairs that have these ranks among those that are not missing."""
+        observed_before_each_missing = self.missing - np.arange(len(self.missing))
+        missing_before = np.searchsorted(observed_before_each_missing, ranks, side="right")
+        return ranks + missing_before

@@ -1,0 +1,102 @@
+"""The rows of data in a text, a block at a time, and the doubts about those that are left out."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._support.arrays import Integers, Texts
+from ..._support.text import counted
+from ...errors import InputError
+from ...evidence import Condition
+from .dialect import Dialect, no_data
+from .fields import SHEET_ERRORS, distinct_fields
+
+_COMMENT_MARKS = ("#", "%")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows of data: the line of each, and their raw fields."""
+
+    lines: Integers
+    fields: Texts
+    source: str
+
+    def where(self, row: int) -> str:
+        """Where a row stands in the file, for a message."""
+        return f"line {self.lines[row]} of {self.source}"
+
+
+def blocks(
+    dialect: Dialect, first_line: int, columns: Sequence[int], header: Sequence[str], notes: list[str]
+) -> Iterator[Block]:
+    """The fields of `columns`, without empty rows, comments and repeats of the `header`, which `notes` gains."""
+    skipped = Counter[str]()
+    rows = 0
+    names = [header[at] for at in columns] if header else None
+    # The first field tells which rows may be no data, and the one beyond the table which are too long.
+    for lines, fields in dialect.chunks(first_line, [0, *columns, dialect.width], notes):
+        kept = np.ones(len(lines), dtype=bool)
+        for row in _doubtful_rows(fields[:, 0], header):
+            if kind := _other_than_data([field.strip() for field in fields[row]], names, dialect):
+                kept[row] = False
+                skipped[kind] += 1
+        block = Block(lines[kept], fields[kept, 1:-1], dialect.source)
+        _refuse_long_rows(block, fields[kept, -1], dialect)
+        rows += len(block.lines)
+        if len(block.lines):
+            yield block
+    if not rows:
+        raise no_data(dialect.source)
+    skipped["comment line"] += len(dialect.comments)
+    notes += [f"skipped {counted(count, kind)}" for kind, count in skipped.items() if count]
+
+
+def _doubtful_rows(first_fields: Texts, header: Sequence[str]) -> Integers:
+    codes, distinct = distinct_fields(first_fields)
+    doubtful = [not field or field.startswith(_COMMENT_MARKS) or field in header[:1] for field in distinct]
+    return np.flatnonzero(np.array(doubtful, dtype=bool)[codes])
+
+
+def _other_than_data(fields: list[str], names: list[str] | None, dialect: Dialect) -> str | None:
+    """What a row is, if it is no data."""
+    if not any(fields):
+        return "empty row"
+    first, *used, _ = fields
+    if first.startswith(_COMMENT_MARKS) and first not in SHEET_ERRORS:
+        stands_alone = len(used) > 1 and sum(map(bool, used)) <= 1
+        is_a_bare_mark = dialect.delimiter == " " and set(first) <= set(_COMMENT_MARKS)
+        if stands_alone or is_a_bare_mark:
+            return "comment line"
+    return "repeated header" if used == names else None
+
+
+def _refuse_long_rows(block: Block, beyond: Texts, dialect: Dialect) -> None:
+    codes, distinct = distinct_fields(beyond)
+    if any(distinct):
+        row = int((distinct != "")[codes].argmax())
+        raise InputError(
+            f"{block.where(row)} has more than the table's {counted(dialect.width, 'field')}; "
+            f"quote any field that holds a {dialect.name}, or give --delimiter"
+        )
+
+
+def refuse_short_rows(dialect: Dialect, first_line: int) -> None:
+    """Where a field may be empty, a short row would pass for one with gaps, although its fields may have shifted."""
+    for row in dialect.rows(first_line):
+        if len(row.fields) < dialect.width and row.extent and not row.fields[0].startswith(_COMMENT_MARKS):
+            raise InputError(
+                f"line {row.line} of {dialect.source} has {counted(len(row.fields), 'field')} where the table has "
+                f"{dialect.width}; give every row them all, with NA for a missing number"
+            )
+
+
+def doubts_about_gaps(dialect: Dialect, first_line: int) -> tuple[Condition, ...]:
+    """Where rows have no ids, an empty one among them may be an example whose values are missing."""
+    line = dialect.first_gap(first_line)
+    if line is None:
+        return ()
+    doubt = f"empty rows, from line {line} on, were left out, but may stand for missing values"
+    return (Condition(doubt, "fill them in, or delete them if they do not"),)

@@ -1,0 +1,80 @@
+"""Reading a table with one observation on each row: its ids, its value, and perhaps its features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._support.text import counted
+from ...errors import InputError
+from ...evidence import Condition
+from ..table import Table
+from .blocks import blocks, doubts_about_gaps, refuse_short_rows
+from .columns import Columns
+from .features import Features, ids_and_value_beside_features
+from .fields import Ids, Values
+from .headers import may_be_a_series_of_pandas
+from .opening import Opening
+
+_MOST_IGNORED_NAMED = 4
+
+
+def long_table(opening: Opening, header: bool, values: Values) -> Table:
+    """The table, whose rows are numbered from 1 if it has no column of ids."""
+    dialect = opening.dialect
+    columns = Columns(opening, header)
+    if opening.wishes.features:
+        id_columns, value_column = ids_and_value_beside_features(columns, opening.wishes)
+        refuse_short_rows(dialect, opening.first_line(header))
+    else:
+        id_columns, value_column = columns.chosen()
+    features = Features(opening, columns, taken=[*id_columns, value_column])
+    used = [at for at in (*id_columns, value_column, *features.positions) if at is not None]
+    if not used:
+        raise InputError(f"{dialect.source} has no column of values; choose one with --value")
+
+    collectors = {at: Ids() for at in id_columns}
+    parsed = []
+    lines = []
+    notes: list[str] = []
+    for block in blocks(dialect, opening.first_line(header), used, opening.top if header else (), notes):
+        fields = dict(zip(used, block.fields.T, strict=True))
+        for at, collector in collectors.items():
+            collector.add(fields[at], block.where)
+        if value_column is not None:
+            parsed.append(values.required(fields[value_column], block.where))
+        features.add(fields, block)
+        lines.append(block.lines)
+
+    axes = [collector.finish() for collector in collectors.values()]
+    if not axes:
+        positions = np.arange(sum(map(len, lines)), dtype=np.int32)
+        axes = [(np.arange(1, len(positions) + 1), positions)]
+    return Table(
+        ids=tuple(ids for ids, _ in axes),
+        codes=tuple(codes for _, codes in axes),
+        values=np.concatenate(parsed) if parsed else None,
+        features=features.finish(),
+        columns=tuple(columns.names[at] for at in id_columns) or ("row",),
+        value_column=None if value_column is None else columns.names[value_column],
+        source=dialect.source,
+        lines=np.concatenate(lines),
+        notes=(*notes, *_about_the_ignored(columns.names, used)),
+        conditions=() if id_columns else _doubts_without_ids(opening, header),
+    )
+
+
+def _about_the_ignored(names: Sequence[str], used: Sequence[int]) -> list[str]:
+    ignored = [names[at] for at in sorted(set(range(len(names))) - set(used))]
+    if len(ignored) > _MOST_IGNORED_NAMED:
+        return [f"ignored {counted(len(ignored), 'other column')}"]
+    return [f"ignored {', '.join(ignored)}"] if ignored else []
+
+
+def _doubts_without_ids(opening: Opening, header: bool) -> tuple[Condition, ...]:
+    """With no id beside a value, a header can pass for one, and a missing one for an empty row."""
+    first_line = opening.first_line(header)
+    doubts = doubts_about_gaps(opening.dialect, first_line)
+    if opening.wishes.header is None and not header and may_be_a_series_of_pandas(opening):
+        doubt = f"the 0 on line {first_line} was counted as a value, but pandas writes such a header"
+        doubts += (Condition(doubt, "give --header or --no-header", "header"),)
+    return doubts

@@ -1,0 +1,242 @@
+"""From a problem to a fit: the hold-out, the choice of a setting, and the evidence."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.exceptions import ConvergenceWarning
+
+import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import check_grid, finite, fraction, whole_number
+
+from ..arrays import Floats
+from ..fitting.descent import Descent, Stop
+from ..ids import fingerprint
+from ..predictors.base import Predictor
+from ..predictors.fit import Fit, PathRow
+from ..problems.base import ItsPredictor, Problem
+from ..randomness import RandomState, Stream, generator, seed_from
+from .disclosures import Disclosures
+from .given_clusters import Labels, hard_assignment
+from .inputs import one_of
+from .selection import Fitter, Outcome, Search, Setting
+
+MOST_MEMBERS = 1000
+MOST_ASSIGNED = 2_000_000_000
+MOST_BETA = 1e9
+_VALIDATION_SHARE = 0.15  # Set by hand, on MovieLens 100K's training parts.
+_FRAMES_TO_THE_USER = 4  # From the warning, through `Training.fit` and the estimator's.
+
+
+class Parameters(Protocol):
+    """The shared parameters of an estimator, which `Coclustering` describes."""
+
+    @property
+    def n_clusters(self) -> object: ...
+
+    beta: float | None
+    select: str | None
+    holdout: float | None
+    members: int
+    max_iter: int
+    tol: float
+    random_state: RandomState
+    n_jobs: int | None
+    scheduler: str | None
+    verbose: bool
+
+
+class Training:
+    """One fit under way. While an estimator makes a problem of its data, it adds to `disclosures`."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.disclosures = Disclosures()
+        self.seed = seed_from(parameters.random_state)
+        self._held_share = fraction("holdout", parameters.holdout) if parameters.holdout else 0.0
+        one_of("select", parameters.select, (None, "bound", "validation"))
+        self._by_validation = parameters.select == "validation" or (parameters.select is None and self.holds_out)
+        self._members = whole_number("members", parameters.members)
+        if self._members > MOST_MEMBERS:
+            raise pb.InputError(f"members is past the limit of {MOST_MEMBERS}; a few dozen gain all there is to gain")
+        self._n_clusters = parameters.n_clusters
+        self._beta = _checked_beta(parameters.beta)
+        stop = Stop(whole_number("max_iter", parameters.max_iter), float(finite("tol", parameters.tol, 0)))
+        self._fitter = Fitter(self.seed, stop, parameters.n_jobs or 1, parameters.scheduler, parameters.verbose)
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether some observations are set aside for the certificate."""
+        return self._held_share > 0
+
+    @property
+    def is_for_the_bound(self) -> bool:
+        """Whether the bound on the training data both chooses the fit and certifies it."""
+        return not self._by_validation and not self.holds_out
+
+    def fit(
+        self, problem: Problem[ItsPredictor], table: pb.Table, axes: int, labels: Sequence[Labels] | None
+    ) -> Fit[ItsPredictor]:
+        """Fit `problem`, whose first `axes` axes have an assignment each, or just its cells if there are `labels`."""
+        self.disclosures.conditions += table.conditions
+        sample = fingerprint(table.ids, *problem.sampled()) if self.holds_out else 0
+        rng = generator(self.seed, Stream.SPLITS, sample)
+        clusters = _checked_clusters(self._n_clusters, table.shape, axes)
+        if not problem.certifiable:
+            self._notify("The weights are not whole counts, so they give no N: there are clusters but no certificate.")
+        held = None
+        if self.holds_out:
+            _check_can_hold_out(problem, labels)
+            problem, held = problem.split(self._held_share, rng)
+
+        path: list[PathRow] = []
+        descents: list[Descent] = []
+        if labels is None:
+            setting, path = self._chosen(problem, clusters, rng)
+            predictor, descents = self._fitter.fit(problem, setting)
+            beta = setting.beta
+        else:
+            predictor = problem.shipped(problem.predictor(_given_assignments(labels, problem, table, axes)))
+            beta = self._beta or problem.usual_beta
+
+        held_out_evidence = None if held is None else self._judged_on(held, predictor)
+        converged = all(descent.converged for descent in descents)
+        if not converged:
+            self._warn_of_an_early_stop()
+        baselines = dict(problem.baselines())
+        return Fit(
+            predictor=predictor,
+            ids=table.ids,
+            columns=table.columns,
+            value_column=table.value_column,
+            axes=axes,
+            seed=self.seed,
+            beta=beta,
+            n=problem.n,
+            held_out_evidence=held_out_evidence,
+            provenance=self.disclosures.provenance(predictor, self.holds_out, baselines),
+            baselines=baselines,
+            notices=self.disclosures.notices,
+            path=path,
+            objective=np.array(descents[0].objective if descents else []),
+            converged=converged,
+        )
+
+    def _notify(self, notice: str) -> None:
+        self.disclosures.notices.append(notice)
+
+    def _warn_of_an_early_stop(self) -> None:
+        notice = f"The fit stopped after {self._fitter.stop.sweeps} sweeps, before converging; raise max_iter."
+        self._notify(notice)
+        warnings.warn(notice, ConvergenceWarning, stacklevel=_FRAMES_TO_THE_USER)
+
+    def _chosen(
+        self, problem: Problem[ItsPredictor], clusters: tuple[int, ...] | None, rng: Generator
+    ) -> tuple[Setting, list[PathRow]]:
+        """The setting to fit, and the search that found it, if there was one on these very observations."""
+        if clusters is not None:
+            clusters = tuple(map(min, clusters, problem.layout.sizes))
+            beta_can_be_chosen = max(clusters) > 1 and problem.certifiable
+            if self._beta or not beta_can_be_chosen:
+                return Setting(clusters, self._beta or problem.usual_beta, self._members), []
+        if not problem.certifiable:
+            self._notify("The clusters were chosen as if the weights were counts that average 1.")
+            setting, _ = self._searched(problem.as_counts(rng), clusters, rng)
+            return setting, []
+        return self._searched(problem, clusters, rng)
+
+    def _searched(
+        self, problem: Problem[ItsPredictor], clusters: tuple[int, ...] | None, rng: Generator
+    ) -> tuple[Setting, list[PathRow]]:
+        by_validation = self._by_validation and problem.n > 1
+        training, validation = problem.split(_VALIDATION_SHARE, rng) if by_validation else (problem, None)
+        search = Search(self._fitter, training, validation, clusters, self._beta)
+        setting, beats_one_cluster = search.run(self._members)
+        if not beats_one_cluster and by_validation:
+            self._notify("Validation finds no structure that beats one cluster.")
+        elif not beats_one_cluster:
+            self._notify(
+                "The bound can prove no structure in this much data; to look for some all the same, "
+                "use --select validation (select='validation')."
+            )
+        outcomes = (search.outcomes[each] for each in sorted(search.outcomes))
+        return setting, [self._path_row(outcome, setting, problem.open_alphabet) for outcome in outcomes]
+
+    def _path_row(self, outcome: Outcome, chosen: Setting, open_alphabet: bool) -> PathRow:
+        return PathRow(
+            clusters=outcome.setting.clusters,
+            beta=outcome.setting.beta,
+            members=outcome.setting.members,
+            occupied=outcome.occupied,
+            training_loss=outcome.training_loss,
+            complexity=outcome.complexity,
+            # The bound needs the alphabet in advance, so with an open one it only ranks the fits.
+            certificate=math.nan if open_alphabet else outcome.certificate,
+            validation_loss=outcome.validation_loss,
+            chosen=replace(outcome.setting, members=chosen.members) == chosen,
+            score=outcome.score,
+            conditional=bool(self.disclosures.conditions),
+        )
+
+    def _judged_on(self, held: Problem[ItsPredictor], predictor: Predictor) -> pb.LossDistribution:
+        losses = predictor.losses(held.codes, held.observed, predictor.best_rule)
+        counts = predictor.counts(held.observed)
+        if unseen := np.average(predictor.unseen(held.codes), weights=counts):
+            self._notify(f"{100 * unseen:.2g}% of the held-out observations have an id that training did not see.")
+        values, position = np.unique(losses, return_inverse=True)
+        weights = np.bincount(position, counts) / held.n
+        return pb.LossDistribution(values=values, weights=weights, n=held.n, kl=0, loss_range=predictor.loss_range())
+
+
+def _is_left_open(parameter: object) -> bool:
+    return parameter is None or (isinstance(parameter, str) and parameter == "auto")
+
+
+def _checked_beta(beta: float | None) -> float | None:
+    if _is_left_open(beta):
+        return None
+    number = finite("beta", beta)
+    if number.ndim or not 0 < number <= MOST_BETA:
+        raise pb.InputError(f"beta must be one number above 0 and at most 1e9, not {beta!r}")
+    return float(number)
+
+
+def _checked_clusters(n_clusters: object, shape: Sequence[int], axes: int) -> tuple[int, ...] | None:
+    """One count for each of the `axes` assignments, or None if they are to be chosen."""
+    if _is_left_open(n_clusters):
+        return None
+    uses = len(shape) // axes
+    counts = [whole_number("n_clusters", count) for count in np.ravel(np.array(n_clusters, dtype=object))]
+    if len(counts) == 1:
+        counts *= axes
+    elif len(counts) == uses and len(set(counts)) == 1:  # A graph's (m, m) means m.
+        counts = counts[:axes]
+    if len(counts) != axes:
+        raise pb.InputError(f"give one cluster count, or one for each of the {axes} axes, not {len(counts)}")
+    check_grid(uses * counts)
+    assigned = sum(size * min(size, count) for size, count in zip(shape[:axes], counts, strict=True))
+    if assigned > MOST_ASSIGNED:
+        raise pb.InputError(f"ids times clusters is past the limit of {MOST_ASSIGNED:,}; use fewer clusters")
+    return tuple(counts)
+
+
+def _check_can_hold_out(problem: Problem[ItsPredictor], labels: Sequence[Labels] | None) -> None:
+    if labels is not None:
+        raise pb.InputError("given cluster labels may have seen the held-out part, so leave the hold-out off")
+    if not problem.certifiable or problem.n < 2:
+        raise pb.InputError("a hold-out needs at least two observations, with whole counts; leave it off")
+
+
+def _given_assignments(
+    labels: Sequence[Labels], problem: Problem[ItsPredictor], table: pb.Table, axes: int
+) -> list[Floats]:
+    of_axes = list(labels)
+    if len(of_axes) != axes:
+        raise pb.InputError(f"cluster_labels needs the labels of each of the {axes} axes, not {len(of_axes)}")
+    assignments = [hard_assignment(of_axes[axis], table.ids[axis], problem.present(axis)) for axis in range(axes)]
+    uses = len(table.shape) // axes
+    check_grid(uses * [assignment.shape[1] for assignment in assignments])
+    return assignments

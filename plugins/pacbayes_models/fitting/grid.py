@@ -1,0 +1,91 @@
+"""The layout in which each axis has an assignment of its own."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from .layout import Costs, Sweeps, best_response, entropy_of, information, mass_of
+from .sums import Features, Runs, Summer, padded
+
+
+class Grid:
+    """Observations at positions `codes` of a grid with `sizes` ids on its axes, and `width` features.
+
+    An axis is grouped on first use. `features` is called each time, as keeping its result would double the memory.
+    """
+
+    def __init__(self, codes: Sequence[Integers], sizes: Sequence[int], features: Callable[[], Features]) -> None:
+        self.sizes = tuple(sizes)
+        self._codes = codes
+        self._features = features
+        first = features()
+        self.width = first.width
+        self.interpolated = first.rows is not None
+        self._runs = {0: self._grouped(0, first)}
+
+    def runs(self, axis: int) -> Runs:
+        """The observations, grouped by their ids on `axis`."""
+        if axis not in self._runs:
+            self._runs[axis] = self._grouped(axis, self._features())
+        return self._runs[axis]
+
+    def _grouped(self, axis: int, features: Features) -> Runs:
+        partners = [codes for other, codes in enumerate(self._codes) if other != axis]
+        return Runs.grouped(self._codes[axis], self.sizes[axis], partners, features)
+
+    def for_every_slot(self, scores: Floats) -> Floats:
+        return scores
+
+    def listed_sums(self, axis: int, sources: Sequence[Floats]) -> Summer:
+        others = [source for other, source in enumerate(sources) if other != axis]
+        return Summer([(self.runs(axis), 0)], self.width, others, sources[axis].dtype.type)
+
+    def table(self, assignments: Sequence[Floats]) -> Floats:
+        summer = self.listed_sums(0, assignments)
+        of_blocks = (assignments[0][block].T @ summer.rows(block) for block in summer.blocks())
+        return self._as_table(reduce(np.add, of_blocks), assignments, 0)
+
+    def _as_table(self, by_cluster: Floats, assignments: Sequence[Floats], axis: int) -> Floats:
+        """T, from a padded row of sums for each cluster of `axis`."""
+        others = [assignment.shape[1] for assignment in assignments]
+        clusters = others.pop(axis)
+        by_feature = by_cluster.reshape(clusters, self.width, -1)
+        unpadded = by_feature[..., : math.prod(others)]
+        return np.moveaxis(unpadded.reshape(clusters, self.width, *others), 0, axis + 1)
+
+    def sweeps(self, assignments: Sequence[Floats], costs: Costs) -> Sweeps:
+        """The cells are chosen again once a sweep, from the sums of the axis with the fewest ids, which goes last."""
+        current: list[Floats] = [assignment.astype(np.float32, copy=False) for assignment in assignments]
+        masses = list(map(mass_of, current))
+        entropies = list(map(entropy_of, current))
+        table: Floats = self.table(current).astype(float)
+        order = sorted(range(len(current)), key=lambda axis: -self.sizes[axis])
+        last = order[-1]
+        while True:
+            prices = costs(table)
+            yield list(current), float(np.vdot(table, prices)) + sum(map(information, masses, entropies))
+            for axis in order:
+                summer = self.listed_sums(axis, current)
+                gains = _gains(prices, axis, summer.cells)
+                moved = np.empty_like(current[axis])
+                by_cluster = np.zeros((moved.shape[1], summer.row_size))
+                entropies[axis] = 0.0
+                for block in summer.blocks():
+                    sums = summer.rows(block)
+                    entropies[axis] += best_response(sums @ gains, masses[axis], out=moved[block])
+                    if axis == last:
+                        by_cluster += moved[block].T @ sums
+                current[axis] = moved
+                masses[axis] = mass_of(moved)
+            table = self._as_table(by_cluster, current, last)
+
+
+def _gains(prices: Floats, axis: int, cells: int) -> Floats:
+    """The matrix that takes an id's row of sums to minus its cost in each cluster of `axis`."""
+    by_cluster = np.moveaxis(-prices, axis + 1, 0).astype(np.float32)
+    clusters = len(by_cluster)
+    like_the_sums = padded(by_cluster.reshape(clusters, -1, cells))
+    return like_the_sums.reshape(clusters, -1).T

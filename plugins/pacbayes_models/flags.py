@@ -1,0 +1,52 @@
+"""The flags of the three models."""
+
+import pacbayes_toolkit as pb
+
+
+def _cluster_counts(text: str) -> str | tuple[int, ...]:
+    if text == "auto":
+        return text
+    try:
+        return tuple(int(count) for count in text.replace("x", ",").split(","))
+    except ValueError:
+        raise ValueError(f"{text!r} is neither auto nor whole numbers, such as 13,6") from None
+
+
+_SHARED = (
+    pb.Flag("clusters", "Clusters on each axis.  [default: auto]", parse=_cluster_counts, metavar="13,6|auto"),
+    pb.Flag("beta", "The weight of the loss against the information.  [default: chosen]", parse=float),
+    pb.Flag("members", "The number of fits to mix.", parse=int),
+    pb.Flag("select", "How to choose the clusters and β.", choices=("bound", "validation")),
+    pb.Flag("holdout", "Set this share aside for a tight certificate.", parse=float, metavar="SHARE"),
+    pb.Flag("cluster_labels", "Certify another tool's clusters; one for each axis.", metavar="FILE", repeatable=True),
+    pb.Flag("max_iter", "The most sweeps of a descent.  [default: 300]", parse=int),
+)
+_SCALE = pb.Flag("scale", "The least and greatest possible value.", parse=float, nargs=2, metavar="LO HI")
+_LEVELS = pb.Flag("levels", "The number of equally spaced predictions.  [default: chosen]", parse=int)
+
+OF_RATINGS = (
+    _SCALE,
+    pb.Flag("loss", "absolute, squared, zero-one, or a file with a loss matrix.", metavar="NAME|FILE"),
+    pb.Flag("categories", "Every possible label.", listed=True),
+    _LEVELS,
+    pb.Flag("repeats", "What rows with the same ids are.", choices=("all", "last", "revised")),
+    *_SHARED,
+)
+OF_COOCCURRENCES = (
+    pb.Flag("alphabet", "Whether the ids shown are all there can be.", choices=("closed", "open")),
+    pb.Flag("weights", "Declare that a value of w is w independent observations.", choices=("counts",)),
+    *_SHARED,
+)
+OF_GRAPHS = (
+    pb.Flag("communities", "Treat the edges as co-occurrences of their ends.", parse=bool),
+    pb.Flag("directed", "Whether the pairs are ordered.", parse=bool, opposite="undirected"),
+    pb.Flag("absent", "What a pair that is not listed means.", choices=("zero", "missing")),
+    pb.Flag("nodes", "Every node, in the first column.", metavar="FILE"),
+    pb.Flag("repeats", "Whether a pair's listings all count, or their mean does.", choices=("all", "mean")),
+    pb.Flag("weights", "For communities: whether a weight w is w independent draws.", choices=("counts", "ignore")),
+    pb.Flag("distance_scale", "The values are distances d; use exp(−d/S).", parse=float, metavar="S"),
+    _SCALE,
+    pb.Flag("loss", "The loss on a pair's weight.  [default: squared]", choices=("squared", "absolute")),
+    _LEVELS,
+    *_SHARED,
+)

@@ -1,0 +1,121 @@
+"""Rows of ids: finding, sorting and hashing them, so that no result depends on their order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+import pacbayes_toolkit as pb
+
+from .arrays import Floats, Integers, Items, Mask, Values
+from .fitting import kernels
+
+_FLOAT_BITS = 53
+_HASH_BITS = 64
+
+
+def positions_in(known: Items, items: ArrayLike) -> Integers:
+    """Where each of `items` stands among the `known` ids or labels, or −1."""
+    table = pb.Table.from_columns([items])
+    return table.positions(0, known)[table.codes[0]]
+
+
+def distinct(items: ArrayLike) -> Items:
+    """The distinct ids or labels among `items`, sorted."""
+    return pb.Table.from_columns([items]).ids[0]
+
+
+def joined(first: Items, second: Items) -> Items:
+    """Two lists of ids as one. NumPy would turn numbers into text, or integers into floats, if their kinds differ."""
+    return np.concatenate([first, second], dtype=None if first.dtype == second.dtype else object)
+
+
+def sorted_rows(table: pb.Table) -> tuple[pb.Table, Mask]:
+    """The rows in order of their ids, and which are the last at their position."""
+    table = replace(table, lines=None)
+    last, in_order = compared_with_next(table.codes)
+    if in_order:
+        return table, last
+    # A stable sort by each axis, from the last to the first.
+    order, _ = kernels.group(table.codes[-1], table.shape[-1])
+    for axis in reversed(range(len(table.codes) - 1)):
+        within, _ = kernels.group(table.codes[axis].take(order), table.shape[axis])
+        order = order.take(within)
+    table = table.take(order)
+    last, _ = compared_with_next(table.codes)
+    return table, last
+
+
+def compared_with_next(columns: Sequence[Integers]) -> tuple[Mask, bool]:
+    """Which rows differ from the next, and whether none is above it."""
+    differs = np.zeros(len(columns[0]), dtype=bool)
+    in_order = True
+    for codes in columns:
+        tied_so_far = ~differs[:-1]
+        in_order = in_order and not (tied_so_far & (codes[:-1] > codes[1:])).any()
+        differs[:-1] |= codes[:-1] != codes[1:]
+    differs[-1:] = True
+    return differs, in_order
+
+
+@dataclass(frozen=True)
+class Summed:
+    """The distinct positions of some rows, in order, with the `sums` of their weights and their number of `rows`."""
+
+    codes: list[Integers]
+    sums: Floats
+    rows: Integers
+
+
+def summed_rows(table: pb.Table, weights: Floats) -> Summed:
+    """The table's rows, with the weights of those that have the same ids added up."""
+    table, last = sorted_rows(replace(table, values=weights))
+    assert table.values is not None
+    if last.all():
+        return Summed(list(table.codes), table.values, np.ones(len(last), dtype=np.int8))
+    ends = np.flatnonzero(last)
+    rows = np.diff(ends, prepend=-1)
+    starts = ends + 1 - rows
+    return Summed([codes[ends] for codes in table.codes], np.add.reduceat(table.values, starts), rows)
+
+
+def fingerprint(ids: Sequence[Items], codes: Sequence[Integers], values: Values | None) -> int:
+    """A number that changes with any row, but not with their order.
+
+    Rows are sorted before they are split. One seed alone would then always hold out the same ranks, which are no random
+    sample. With this number in the seed, each sample gets a split of its own.
+    """
+    hashes = _hashed_rows([_as_compared(of_axis) for of_axis in ids], codes)
+    if values is not None:
+        hashes = _hashed(hashes + _hashed(values.astype(float)))
+    return int(hashes.sum(dtype=np.uint64))
+
+
+def uniform_draws(table: pb.Table, rng: np.random.Generator) -> Floats:
+    """A uniform number for each row, from its ids. By position alone, every call with one row would get the same."""
+    hashes = _hashed_rows(table.ids, table.codes, salt=int(rng.integers(2 ** (_HASH_BITS - 1))))
+    earlier_copies = pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+    leading_bits = _hashed(hashes + earlier_copies) >> np.uint64(_HASH_BITS - _FLOAT_BITS)
+    return leading_bits / 2.0**_FLOAT_BITS
+
+
+def _hashed_rows(ids: Sequence[Items], codes: Sequence[Integers], salt: int = 0) -> Integers:
+    """64 bits for each row, from the text of its ids."""
+    hashes: Integers = np.full(len(codes[0]), salt, dtype=np.uint64)
+    for of_axis, column in zip(ids, codes, strict=True):
+        text = np.array([ascii(str(id_)) for id_ in of_axis], dtype=object)
+        hashes = _hashed(hashes + _hashed(text)[column])
+    return hashes
+
+
+def _hashed(array: Items) -> Integers:
+    return np.asarray(pd.util.hash_array(array))
+
+
+def _as_compared(ids: Items) -> Items:
+    """The ids 7.0 and 7 are one."""
+    if ids.dtype.kind == "f" and np.all((ids == np.floor(ids)) & (np.abs(ids) < 2**_FLOAT_BITS)):
+        return ids.astype(np.int64)
+    return ids

@@ -1,0 +1,67 @@
+"""The figure of a search."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pacbayes_toolkit.authoring import figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_TICKS = 7
+_SIZE = "product of the cluster counts"
+
+
+def path_figure(path: pd.DataFrame, loss: str) -> "Figure":
+    """Two slices of the search through its choice: along β, and along the grid's size at each size's best β."""
+    singles = path[path["members"] == 1]
+    path = singles.assign(cells=[math.prod(clusters) for clusters in singles["clusters"]])
+    marked = path[path["chosen"]] if path["chosen"].any() else path.nsmallest(1, "score")
+    chosen = marked.iloc[0]
+    if chosen["cells"] > 1:
+        by_beta = path[path["clusters"] == chosen["clusters"]]
+    else:  # One cluster is the same at every β, so the largest grid stands in.
+        by_beta = path[path["cells"] == path["cells"].max()]
+    by_size = path.loc[path.groupby("cells")["score"].idxmin()]
+    lines = _labels_of_lines(path)
+    with figure(3) as (canvas, (along_beta, along_size, nats)):
+        _draw_slice(along_beta, by_beta.sort_values("beta"), "beta", chosen["beta"], lines)
+        betas = sorted(set(by_beta["beta"]))
+        ticks = betas[:: len(betas) // _MOST_TICKS + 1]
+        along_beta.set_xticks([float(f"{beta:.2g}") for beta in ticks])
+        grid = " × ".join(map(str, by_beta["clusters"].iloc[0]))
+        along_beta.set(xlabel="β", ylabel=loss, title=f"Against β, at {grid} clusters")
+
+        _draw_slice(along_size, by_size, "cells", chosen["cells"], lines)
+        along_size.set(xlabel=_SIZE, ylabel=loss, title="Against size, each at its best β")
+        along_size.legend()
+
+        dots = nats.scatter(path["cells"], path["complexity"], c=np.log2(path["beta"]), s=14)
+        nats.set(xscale="log", xlabel=_SIZE, ylabel="nats", title="Complexity of every fit")
+        canvas.colorbar(dots, ax=nats, label="log₂ β")
+    return canvas
+
+
+def _labels_of_lines(path: pd.DataFrame) -> dict[str, str]:
+    """By column."""
+    validated = path["validation_loss"].notna().any()
+    lines = {}
+    if path["certificate"].notna().any():
+        lines["certificate"] = "conditional certificate" if path["conditional"].any() else "certificate"
+    elif not validated:
+        lines["score"] = "score"
+    lines["training_loss"] = "training loss"
+    if validated:
+        lines["validation_loss"] = "validation loss"
+    return lines
+
+
+def _draw_slice(axes: "Axes", rows: pd.DataFrame, across: str, chosen: float, lines: dict[str, str]) -> None:
+    for column, label in lines.items():
+        axes.plot(rows[across], rows[column], marker="o", markersize=3, label=label)
+    axes.axvline(chosen, color="grey", linestyle="--", linewidth=1, label="chosen")
+    axes.set_xscale("log")

@@ -1,0 +1,202 @@
+"""The frozen result of a fit. Estimators, commands, plots and saved files all work from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from typing import Any, Generic, TypeAlias, TypedDict, TypeVar
+
+import numpy as np
+import pandas as pd
+
+import pacbayes_toolkit as pb
+
+from ..arrays import Floats, Integers, Items, Mask
+from ..ids import uniform_draws
+from ..randomness import RandomState, Stream, generator
+from .base import Predictor
+from .levels import LevelPredictor
+
+AnyPredictor = TypeVar("AnyPredictor", bound=Predictor, covariant=True)
+
+Evaluation: TypeAlias = dict[str, Any]
+"""The mean losses by name, `n`, the `unseen_share`, and the list of `covered` rules."""
+
+
+class PathRow(TypedDict):
+    """One setting that the search tried, and what it gave."""
+
+    clusters: tuple[int, ...]
+    beta: float
+    members: int
+    occupied: tuple[int, ...]
+    training_loss: float
+    complexity: float
+    certificate: float
+    validation_loss: float
+    chosen: bool
+    score: float
+    conditional: bool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fit(Generic[AnyPredictor]):
+    """A `predictor`, and all that is known of how it came about. The names of the fields are keys in saved files.
+
+    - `ids`, `columns`, `value_column`: as in the training table. The first `axes` of its axes have an assignment each.
+    - `n`: the observations that it was fitted on, without those of the `held_out_evidence`.
+    - `objective`: F at the start of the first member's descent, and after each sweep.
+    """
+
+    predictor: AnyPredictor
+    ids: tuple[Items, ...]
+    columns: tuple[str, ...]
+    value_column: str | None
+    axes: int
+    seed: int
+    beta: float
+    n: int
+    held_out_evidence: pb.LossDistribution | None
+    provenance: pb.Provenance
+    baselines: dict[str, float]
+    notices: list[str]
+    path: list[PathRow]
+    objective: Floats
+    converged: bool
+
+    def as_arguments(self) -> dict[str, Any]:
+        """The fields, by name."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def evidence(self) -> pb.Evidence | None:
+        """The evidence that the certificate comes from, with all that it must say."""
+        bare = self.held_out_evidence or self.predictor.evidence
+        return None if bare is None else bare.with_provenance(self.provenance)
+
+    def certificate(self, delta: float) -> pb.Certificate:
+        """The certificate, or an error that says why there is none."""
+        if self.evidence is None:
+            raise pb.InputError("real-valued weights are not counts and give no N, so there is no certificate")
+        return pb.certify(self.evidence, delta=delta)
+
+    @property
+    def held_out(self) -> int:
+        """The number of observations that were set aside."""
+        return self.held_out_evidence.n if self.held_out_evidence else 0
+
+    @property
+    def clusters(self) -> tuple[int, ...]:
+        """The number of clusters of each assignment."""
+        return self.predictor.cell_table().shape[: self.axes]
+
+    @property
+    def assignments(self) -> list[Floats]:
+        """Those of the first member, with a row for each id."""
+        return [self.predictor.assignment(axis) for axis in range(self.axes)]
+
+    @property
+    def default_rule(self) -> str:
+        """The first of the rules that the evidence is about."""
+        return self._evidenced_rules[0]
+
+    @property
+    def covered_rules(self) -> tuple[str, ...]:
+        """The rules that the certificate covers."""
+        return self._evidenced_rules
+
+    @property
+    def _evidenced_rules(self) -> tuple[str, ...]:
+        assert self.provenance.predictor is not None
+        return self.provenance.predictor.rules
+
+    def path_frame(self) -> pd.DataFrame:
+        """The search, with a row for each setting."""
+        return pd.DataFrame(self.path, columns=list(PathRow.__annotations__))
+
+    def codes(self, table: pb.Table) -> list[Integers]:
+        """The positions of the table's ids among the model's. Columns with the model's names may be in any order."""
+        if len(table.ids) != len(self.ids):
+            raise pb.InputError(f"the model has {len(self.ids)} axes, but the data have {len(table.ids)} id columns")
+        order: Sequence[int] = range(len(self.ids))
+        names_are_distinct = len(set(self.columns)) == len(self.columns)
+        if names_are_distinct and sorted(table.columns) == sorted(self.columns):
+            order = [table.columns.index(name) for name in self.columns]
+        return [table.positions(axis, ids)[table.codes[axis]] for axis, ids in zip(order, self.ids, strict=True)]
+
+    def within_scope(self, table: pb.Table) -> Mask:
+        """Which rows the certificate speaks of. A closed alphabet or a fixed set of positions leaves new ids out."""
+        if self.predictor.covers_new_ids and self.provenance.sampling != pb.Sampling.FIXED_POSITIONS:
+            return np.ones(len(table), dtype=bool)
+        return ~self.predictor.unseen(self.codes(table))
+
+    def generator(self, random_state: RandomState) -> np.random.Generator:
+        """The user's generator, or else one that the model's seed fixes."""
+        return generator(self.seed, Stream.PREDICTIONS) if random_state is None else np.random.default_rng(random_state)
+
+    def predict(self, table: pb.Table, rule: str | None, random_state: RandomState = None) -> Items:
+        """A prediction for each row, by default under a rule that the certificate covers."""
+        rule = rule or self.default_rule
+        if rule not in self.predictor.rules:
+            raise pb.InputError(f"rule must be one of {', '.join(self.predictor.rules)}, not {rule!r:.60}")
+        draws = partial(uniform_draws, table, self.generator(random_state))
+        return self.predictor.predict(self.codes(table), rule, draws)
+
+    def evaluate(self, table: pb.Table) -> Evaluation:
+        """The mean loss of each rule on new data."""
+        losses, counts, codes = self._mean_losses(table, self.predictor.rules)
+        return {
+            **{self.predictor.name_of_loss(rule): loss for rule, loss in losses.items()},
+            "n": round(counts.sum()),
+            "unseen_share": float(np.average(self.predictor.unseen(codes), weights=counts)),
+            "covered": list(self.covered_rules),
+        }
+
+    def score(self, table: pb.Table) -> float:
+        """Minus the mean loss of the default rule."""
+        losses, _, _ = self._mean_losses(table, [self.default_rule])
+        return -losses[self.default_rule]
+
+    def _mean_losses(self, table: pb.Table, rules: Sequence[str]) -> tuple[Mapping[str, float], Floats, list[Integers]]:
+        """The mean loss of each rule where it is finite, with the observations on each row and their positions."""
+        codes = self.codes(table)
+        observed = self.predictor.observed_in(table)
+        counts = self.predictor.counts(observed)
+        if not counts.sum():
+            raise pb.InputError("the data hold no observations to evaluate on")
+        means = {}
+        for rule in rules:
+            losses = self.predictor.losses(codes, observed, rule)
+            inside = np.isfinite(losses) & (counts > 0)
+            means[rule] = float(np.average(losses[inside], weights=counts[inside])) if inside.any() else np.inf
+        return means, counts, codes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RatingFit(Fit[LevelPredictor]):
+    """`rated` holds the positions of the ratings, if there are two axes. Ids that were `folded_in` came later."""
+
+    rated: list[Integers] | None
+    folded_in: bool = False
+
+    @property
+    def covered_rules(self) -> tuple[str, ...]:
+        return () if self.folded_in else super().covered_rules
+
+    def certificate(self, delta: float) -> pb.Certificate:
+        if self.folded_in:
+            raise pb.InputError("folding ids in changed the predictor, so it has no certificate; refit to get one")
+        return super().certificate(delta)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GraphFit(Fit[Predictor]):
+    """With the numbers of self-`loops` that were left out, and of `repeats` that were merged."""
+
+    directed: bool
+    loops: int
+    repeats: int
+
+    def within_scope(self, table: pb.Table) -> Mask:
+        tails, heads = table.codes
+        is_a_loop = table.positions(1, table.ids[0])[heads] == tails
+        return np.asarray(super().within_scope(table) & ~is_a_loop)

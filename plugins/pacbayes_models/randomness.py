@@ -1,0 +1,35 @@
+"""One seed gives one result: each use of chance has a stream of its own."""
+
+from enum import IntEnum
+from typing import TypeAlias
+
+import numpy as np
+
+from pacbayes_toolkit.authoring import whole_number
+
+RandomState: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+
+_SEED_BYTES = 4
+
+
+class Stream(IntEnum):
+    """The uses of chance. Changing a number would change the results of every seed."""
+
+    SPLITS = 0
+    STARTS = 1
+    ORIENTATIONS = 2
+    PREDICTIONS = 3
+
+
+def seed_from(random_state: RandomState) -> int:
+    """The given seed, or one that is drawn from the given generator, or from the system."""
+    if random_state is None:
+        random_state = np.random.default_rng()
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(_SEED_BYTES))
+    return whole_number("random_state", random_state, least=0)
+
+
+def generator(seed: int, stream: Stream, *more: int) -> np.random.Generator:
+    """The generator of one stream, and within it of whatever `more` numbers."""
+    return np.random.default_rng([seed, int(stream), *more])
