@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import softmax
 
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
 from pacbayes_models.fitting.grid import Grid
@@ -78,27 +79,53 @@ def test_the_descent_ends_where_finite_differences_find_no_way_down():
     ],
     ids=["ratings", "density", "graph", "communities"],
 )
-def test_the_objective_never_rises(model, data):
-    objective = model.set_params(tol=1e-7, max_iter=5000).fit(*data).objective_
-    assert len(objective) > 5
-    assert (np.diff(objective) <= 0).all()
-    assert objective[-1] < objective[0]
+def test_no_sweep_of_a_fit_raises_the_objective(model, data, monkeypatch):
+    """A fit ends at a sweep that would raise `objective_`, so this watches the sweeps themselves."""
+    descents = []
+
+    def watch(layout):
+        original = layout.sweeps
+
+        def watched(self, assignments, costs):
+            descents.append([])
+            for current, reported in original(self, assignments, costs):
+                exact = [each.astype(float) for each in current]
+                table = self.table(exact)
+                descents[-1].append((reported, np.vdot(table, costs(table)) + sum(map(information, exact))))
+                yield current, reported
+
+        monkeypatch.setattr(layout, "sweeps", watched)
+
+    watch(Grid)
+    watch(Pairs)
+    model.set_params(tol=1e-7, max_iter=5000).fit(*data)
+    assert len(descents[-1]) > 3
+    for reported, exact in map(np.transpose, descents):
+        rounding = 1e-5 * np.abs(exact).max() + 1e-3
+        assert reported == pytest.approx(exact, abs=rounding)
+        assert np.diff(exact).max(initial=0) < rounding
+    assert model.objective_[-1] < model.objective_[0]
 
 
-def test_the_sweeps_themselves_go_down():
-    """The fit drops a sweep that rises by rounding, so this looks beneath it."""
-    rng, edges = np.random.default_rng(0), graph(inside=0.2).tocoo()
-    features = Features(np.zeros(edges.nnz, dtype=np.uint16), np.ones(edges.nnz, dtype=np.float32), 1)
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("unlisted_count", [False, True])
+def test_pairs_end_where_finite_differences_find_no_way_down(directed, unlisted_count):
+    """Their steps are halved until F falls, so a wrong direction would show only as an end that comes too soon."""
+    rng = np.random.default_rng(0)
+    pairs = rng.permutation(list((itertools.permutations if directed else itertools.combinations)(range(8), 2)))
+    listed, missing = pairs[:18].astype(np.int32), pairs[18:21].astype(np.int32)
+    features = Features.one_hot(rng.integers(3, size=18), 3)
+    layout = Pairs(list(listed.T), 8, lambda: features, directed, list(missing.T) if unlisted_count else ())
+    prices = 0.15 * rng.standard_normal((3, 2, 2))
+    prices = prices if directed else (prices + prices.swapaxes(1, 2)) / 2
+    prices += 0.4 * np.eye(2)  # Alike ends cost more, so that both clusters stay in use.
 
-    def minus_pmi(table):
-        joint = table / table.sum() + 1e-30
-        return 2 * np.log(joint.sum(axis=1, keepdims=True) * joint.sum(axis=2, keepdims=True) / joint)
+    def objective(logits):
+        assignment = softmax(logits, axis=1)
+        return (layout.table([assignment]) * prices).sum() + information(assignment)
 
-    for layout in (
-        Grid(edges.coords, edges.shape, lambda: features),
-        Pairs(edges.coords, 90, lambda: features, directed=True),
-    ):
-        start = [rng.dirichlet(np.full(4, 0.2), 90) for _ in layout.sizes]
-        values = [value for _, value in itertools.islice(layout.sweeps(start, minus_pmi), 30)]
-        assert np.diff(values).max() < 1e-2
-        assert values[-1] < values[0] - 10
+    *_, ([assignment], _) = itertools.islice(layout.sweeps([rng.dirichlet([1, 1], 8)], lambda table: prices), 500)
+    logits = np.log(assignment.astype(float))
+    assert assignment.min(axis=1).max() > 0.05  # At a corner, every slope in the logits would vanish.
+    for nudge in 1e-4 * np.eye(logits.size).reshape(-1, *logits.shape):
+        assert abs(objective(logits + nudge) - objective(logits - nudge)) / 2e-4 < 2e-3
