@@ -86,7 +86,7 @@ def main():
         fit = run(folder / "venv/bin/pacbayes", "fit", "constant", "ratings.csv", "--scale", 0.5, 5, cwd=folder)
         require("always saying" in fit, "the example plugin's model is fitted")
         (folder / "test_example.py").write_bytes((ROOT / "plugins/example/test_example.py").read_bytes())
-        require("2 passed" in run(python, "-m", "pytest", "-q", "test_example.py", cwd=folder), "its own tests pass")
+        require("6 passed" in run(python, "-m", "pytest", "-q", "test_example.py", cwd=folder), "its own tests pass")
 
 
 if __name__ == "__main__":

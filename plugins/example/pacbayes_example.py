@@ -59,11 +59,11 @@ class BestConstant:
         return pb.certify(self.evidence, "kl", delta)
 
 
-class Constant(pb.Model):
+class Constant(pb.Model[BestConstant]):
     """Predicts one value, whatever the ids."""
 
     name = "constant"
-    options = ("scale",)
+    flags = (pb.Flag("scale", "The least and greatest possible value.", parse=float, nargs=2, metavar="LO HI"),)
     estimator = BestConstant
 
     def fit(self, table: pb.Table, scale: tuple[float, float] | None = None) -> BestConstant:
