@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 
 @dataclass(frozen=True)
 class Flag:
-    """The flag for the keyword or field `name`: `--max-iter` for "max_iter". Unless it is given, nothing is passed.
+    """The flag for the keyword or field `name`: `--step-size` for "step_size". Unless it is given, nothing is passed.
 
     - `parse` turns a word into a value, and raises `ValueError` if it cannot. With `bool` the flag is a switch, and
       `opposite` may name a second switch that gives False.

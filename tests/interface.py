@@ -18,6 +18,7 @@ import numpy as np
 import pacbayes_models
 import pacbayes_toolkit as pb
 from pacbayes_toolkit import authoring, cli, testing
+from pacbayes_toolkit.cli.extensible import ExtensibleCommand
 from samples import counts, edge_list, graph, ratings
 
 MEAN = "--empirical 0.1 --n 1000 --kl 5"
@@ -110,8 +111,22 @@ def registry_facts():
         yield from (f"model {name} has the option {option}" for option in model.options)
 
 
-def flag_facts():
+def commands():
+    """Each subcommand by name. One whose flags come from plugins stands once more for each model or bound."""
     for name, command in cli.pacbayes.commands.items():
+        if not isinstance(command, ExtensibleCommand):
+            yield name, command
+            continue
+        yield name, command.extended(None)
+        for subject in command.subjects():
+            extended = command.extended(subject)
+            extended.params = [each for each in extended.params if not getattr(each, "hidden", False)]
+            yield name, extended
+            yield f"{name} {subject}", extended
+
+
+def flag_facts():
+    for name, command in commands():
         arguments = [each for each in command.params if isinstance(each, click.Argument)]
         for position, argument in enumerate(arguments):
             yield f"pacbayes {name}: argument {position} takes {argument.nargs}"

@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -7,10 +8,8 @@ import sys
 import pytest
 
 import pacbayes_toolkit as pb
-from pacbayes_toolkit import authoring
+from pacbayes_toolkit import authoring, testing
 from samples import ROOT
-
-LAYERS = ["numerics", "evidence", "theorems", "harness", "synthetic", "own", "cli"]
 
 
 def nodes_in(folder):
@@ -19,42 +18,32 @@ def nodes_in(folder):
             yield path, node
 
 
-def imports_in(folder):
-    """(file, the imported module as written, the names taken from it)."""
-    for path, node in nodes_in(folder):
-        if isinstance(node, ast.Import):
-            yield from ((path, alias.name, []) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield path, "." * node.level + (node.module or ""), [alias.name for alias in node.names]
-
-
-def test_the_core_imports_no_plugin():
-    modules = {module.split(".")[0] for _, module, _ in imports_in(ROOT / "pacbayes_toolkit")}
-    assert "numpy" in modules
-    assert not modules & {"pacbayes_models", "pacbayes_example"}
-
-
-@pytest.mark.parametrize("layer", LAYERS[:-1])
-def test_imports_run_one_way(layer):
-    above = LAYERS[LAYERS.index(layer) + 1 :]
-    siblings = [
-        (path, module) for path, module, _ in imports_in(ROOT / "pacbayes_toolkit" / layer) if module[:2] == ".."
-    ]
-    assert siblings
-    assert not [(path, module) for path, module in siblings if module[2:].split(".")[0] in above]
-
-
 def test_plugins_use_only_public_names():
-    public = {"pacbayes_toolkit": pb.__all__, "pacbayes_toolkit.authoring": authoring.__all__}
-    for path, module, names in imports_in(ROOT / "plugins/pacbayes_models"):
-        if module.startswith("pacbayes_toolkit"):
-            assert set(names) <= set(public[module]), path
-    used = {
-        node.attr
-        for _, node in nodes_in(ROOT / "plugins")
-        if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "pb"
-    }
-    assert used <= set(pb.__all__)
+    """import-linter holds the modules to their layers. This holds the names that are taken from them."""
+    public = {"pacbayes_toolkit": pb.__all__, authoring.__name__: authoring.__all__, testing.__name__: testing.__all__}
+    for path, node in nodes_in(ROOT / "plugins"):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("pacbayes_toolkit"):
+            assert {alias.name for alias in node.names} <= set(public[node.module]), path
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "pb":
+            assert node.attr in pb.__all__, path
+
+
+def test_no_plugin_reaches_into_another_objects_private_state():
+    reaches = [
+        f"{path.name}: {ast.unparse(node)}"
+        for path, node in nodes_in(ROOT / "plugins")
+        if isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr)
+        if ast.unparse(node.value) not in ("self", "super()")
+    ]
+    assert set(reaches) == {"base.py: estimator._result"}  # In fit_of and set_fit.
+
+
+def test_the_core_names_no_plugin():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "pacbayes_toolkit").rglob("*.py"))
+    flags = {flag.name.replace("_", "-") for model in pb.models().values() for flag in model.flags}
+    of_evidence = {"weights"}
+    assert [flag for flag in flags - of_evidence if re.search(rf"--{flag}(?![\w-])", source)] == []
+    assert "pacbayes_models" not in source
 
 
 @pytest.mark.parametrize(
@@ -64,6 +53,7 @@ def test_plugins_use_only_public_names():
         ("fit --help", {"numba", "scipy", "numpy"}),
         ("bound kl --empirical 0.1 --n 10 --kl 1", {"sklearn", "matplotlib", "pandas"}),
         ("list", {"sklearn", "matplotlib"}),
+        ("fit ratings --help", {"sklearn", "matplotlib", "pandas"}),
     ],
 )
 def test_a_command_loads_only_what_it_needs(line, unwanted):

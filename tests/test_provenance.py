@@ -175,19 +175,6 @@ def test_a_lower_bound_above_the_upper_is_a_fault():
         pb.certify(pb.MeanLoss(**MEAN), type("Crossed", (Plugin,), {"lower": lambda *_: 0.9})())
 
 
-def test_a_plugins_field_is_never_silently_left_in_other_units():
-    @dataclass(frozen=True, kw_only=True)
-    class WithVariance(pb.MeanLoss):
-        variance: float
-        label: str = "text has no units"
-
-    bound = type("Bernstein", (Plugin,), {"accepts": WithVariance})()
-    assert not pb.certify(WithVariance(**MEAN, variance=0.01), bound).conditional
-    scaled = WithVariance(**MEAN, variance=0.01, loss_range=(0, 4))
-    assert not pb.certify(scaled, "kl").conditional
-    assert "but not variance, which may be in their units" in str(pb.certify(scaled, bound))
-
-
 @pytest.mark.parametrize(
     "fields",
     [{"sampling": "iid"}, {"predictor": "mine"}, {"assumptions": "one sentence"}, {"conditions": ("a sentence",)}],

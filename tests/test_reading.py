@@ -231,6 +231,34 @@ def test_what_cannot_be_read_surely_is_an_error_that_says_why(read, contents, ca
         read(contents, values="numbers")
 
 
+@pytest.mark.parametrize("symmetry", ["general", "symmetric", "skew-symmetric"])
+@pytest.mark.parametrize("form", [np.array, sparse.coo_array])
+def test_matrix_market_entries_stand_where_scipy_puts_them(read, symmetry, form):
+    lower = np.tril(np.arange(1.0, 17).reshape(4, 4), -1)
+    matrix = {"general": lower[:, :3], "symmetric": lower + lower.T + np.eye(4), "skew-symmetric": lower - lower.T}
+    contents = written(lambda out: scipy_io.mmwrite(out, form(matrix[symmetry]), symmetry=symmetry))
+    table = read(contents)
+    assert np.array_equal(sparse.coo_array((table.values, table.codes), table.shape).toarray(), matrix[symmetry])
+
+
+def test_matrix_market_entries_that_scipy_misreads_are_read_or_refused(read):
+    assert read("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 3.5\n").values.tolist() == [3.5]
+    for contents, cause in [
+        ("coordinate real general\n2 2 1\n1 2 3,5\n", "not a finite number"),
+        ("array real symmetric\n2 2\n3\n4\n", "cut short"),
+        ("coordinate real genral\n2 2 1\n1 2 3\n", "banner"),
+    ]:
+        with pytest.raises(pb.InputError, match=cause):
+            read(f"%%MatrixMarket matrix {contents}")
+
+
+def test_an_ambiguity_names_the_argument_that_settles_it(read):
+    for contents, argument in ("ann,bob\ncy,di\n", "header"), ("a\tb\t1,234\n", "decimal"):
+        with pytest.raises(pb.InputError) as refusal:
+            read(contents)
+        assert refusal.value.argument == argument
+
+
 def test_each_guess_can_be_overridden(read):
     assert rows_of(read("a\tb\t1,234\n", decimal=".")) == [("a", "b", 1234)]
     assert rows_of(read("a\tb\t1,234\n", decimal=",")) == [("a", "b", 1.234)]

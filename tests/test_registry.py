@@ -65,7 +65,7 @@ def test_a_misspelt_hook_is_reported(run, tmp_path):
 def test_a_broken_entry_point_does_not_hide_the_others(monkeypatch):
     from importlib import metadata
 
-    entries = [*metadata.entry_points(group="pacbayes"), SimpleNamespace(name="faulty", load=lambda: 1 / 0)]
+    entries = [*metadata.entry_points(group="pacbayes"), SimpleNamespace(name="faulty", dist=None, load=lambda: 1 / 0)]
     monkeypatch.setattr(metadata, "entry_points", lambda group: entries)
     registry = pb.Registry()
     assert "kl" in registry.bounds()

@@ -2,7 +2,6 @@
 
 import inspect
 
-import click
 import pytest
 from sklearn.base import clone
 
@@ -40,9 +39,8 @@ def all_ways_in():
     for estimator in ESTIMATORS:
         options = {*estimator().get_params(), *inspect.signature(estimator.fit).parameters} - {"self", "X", "y"}
         ways |= {f"{estimator.__name__}({option})" for option in options - CHANGES_NO_RESULT}
-    flags = [flag for flag in cli.pacbayes.commands["fit"].params if isinstance(flag.type, click.Choice)]
-    of_models = {option for model in pb.models().values() for option in model.options}
-    ways |= {f"{flag.name}={choice}" for flag in flags if flag.name in of_models for choice in flag.type.choices}
+    flags = [flag for model in pb.models().values() for flag in model.flags]
+    ways |= {f"{flag.name}={choice}" for flag in flags for choice in flag.choices}
     return ways - GIVES_NO_CERTIFICATE
 
 

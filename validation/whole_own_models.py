@@ -123,6 +123,11 @@ class WithVariance(pb.MeanLoss):
     variance: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class WithDeclaredVariance(WithVariance):
+    loss_powers = {"variance": 2}
+
+
 class Bernstein(pb.Bound):
     """Maurer and Pontil's, which is right for a loss in [0, 1]."""
 
@@ -135,9 +140,9 @@ class Bernstein(pb.Bound):
         )
 
 
-def a_plugins_field(X, y, delta, unit):
+def a_plugins_field(X, y, delta, unit, kind=WithVariance):
     losses = unit * X[:, 0]
-    evidence = WithVariance(empirical=losses.mean(), variance=losses.var(ddof=1), n=len(X), kl=0, loss_range=(0, unit))
+    evidence = kind(empirical=losses.mean(), variance=losses.var(ddof=1), n=len(X), kl=0, loss_range=(0, unit))
     return pb.certify(evidence, Bernstein(), delta), lambda X, y: unit * X[:, 0]
 
 
@@ -228,7 +233,10 @@ SCENARIOS = (
     scenario("compare: the command", figures_by_command, coins, subcommand="compare"),
     scenario("bound: the command", figures_by_command, coins, subcommand="bound binomial"),
     scenario("certify: a plugin's field", a_plugins_field, one_coin, unit=1),
-    scenario("certify: a plugin's field in small units", a_plugins_field, one_coin, "their units", unit=0.01),
+    scenario("certify: a plugin's field in small units", a_plugins_field, one_coin, "what unit", unit=0.01),
+    scenario(
+        "certify: a declared field in small units", a_plugins_field, one_coin, unit=0.01, kind=WithDeclaredVariance
+    ),
     scenario("posterior", posterior, coins),
     scenario("posterior: a learnt prior", posterior, coins, learnt=True),
     scenario("posterior: the command", posterior_by_command, coins),

@@ -8,7 +8,7 @@ import click
 
 from ..flag import Flag
 from . import options
-from .options import flag_name, given
+from .options import Listed, flag_name, given
 from .output import notice
 
 _PREFIX = "declared_"  # Keeps a plugin's names apart from those of the subcommand's own parameters.
@@ -102,13 +102,17 @@ def _option_for(flag: Flag, hidden: bool) -> click.Option:
         return click.Option(names, is_flag=True, default=None, help=flag.help, hidden=hidden)
     return click.Option(
         names,
-        type=_Words(flag),
+        type=Listed(flag.parse) if _lists_numbers(flag) else _Words(flag),
         nargs=flag.nargs,
         multiple=flag.repeatable,
         metavar=flag.metavar or _usual_metavar(flag),
         help=flag.help,
         hidden=hidden,
     )
+
+
+def _lists_numbers(flag: Flag) -> bool:
+    return flag.listed and flag.parse in (int, float) and not flag.choices
 
 
 def _usual_metavar(flag: Flag) -> str:

@@ -1,7 +1,7 @@
 """What a kind of evidence declares about its fields, together with all that its base classes declare."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -28,7 +28,7 @@ def declarations_of(kind: type) -> Declarations:
 def _gathered(kind: type) -> Declarations:
     try:
         declared = Declarations(
-            losses=tuple(dict.fromkeys(name for names in _inherited(kind, "loss_fields") for name in names)),
+            losses=tuple(dict.fromkeys(name for names in _inherited(kind, "loss_fields") for name in _as_names(names))),
             powers={name: float(power) for each in _inherited(kind, "loss_powers") for name, power in each.items()},
             batched={name: int(axes) for each in _inherited(kind, "batched_fields") for name, axes in each.items()},
             flags={flag.name: flag for flags in _inherited(kind, "flags") for flag in flags},
@@ -47,6 +47,12 @@ def _inherited(kind: type, attribute: str) -> Iterator[Any]:
     for owner in reversed(kind.__mro__):
         if attribute in vars(owner):
             yield vars(owner)[attribute]
+
+
+def _as_names(names: Iterable[str]) -> Iterable[str]:
+    if isinstance(names, str):
+        raise TypeError("one name, whose letters would pass for several")
+    return names
 
 
 def _check_names(kind: type, declared: Declarations) -> None:

@@ -1,0 +1,299 @@
+"""A plugin's kind of evidence can do, by public names, all that the built-in ones can."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pacbayes_toolkit as pb
+from pacbayes_toolkit.testing import check_bound
+
+kind = dataclass(frozen=True, kw_only=True, eq=False)
+MEAN = {"empirical": 0.5, "n": 100, "kl": 0}
+
+
+class Spy(pb.Bound):
+    """Keeps the evidence as it saw it."""
+
+    name = "spy"
+
+    def __init__(self, accepts):
+        self.accepts = accepts
+
+    def upper(self, evidence, delta):
+        self.saw = evidence
+        return 1.0
+
+
+def as_seen(evidence, accepts=None):
+    spy = Spy(accepts or type(evidence))
+    pb.certify(evidence, spy)
+    return spy.saw
+
+
+@kind
+class Summary(pb.MeanLoss):
+    quartiles: object
+    deviation: float
+    by_name: dict
+    count: int
+    label: str = "text has no unit"
+    sorted: bool = False
+
+    loss_fields = ("quartiles",)
+    loss_powers = {"deviation": 1, "by_name": 2, "count": 0}
+
+    @cached_property
+    def variance(self):
+        return self.deviation**2
+
+
+def summary_of(losses, loss_range):
+    figures = {"quartiles": np.quantile(losses, [0.25, 0.75]).tolist(), "by_name": {"variances": [losses.var()]}}
+    return Summary(
+        empirical=losses.mean(), deviation=losses.std(), count=7, n=9, kl=2, loss_range=loss_range, **figures
+    )
+
+
+@given(st.floats(-100, 100), st.floats(0.01, 100), st.integers(0, 99))
+def test_a_bound_sees_what_the_rescaled_losses_would_have_given(low, width, seed):
+    unit = np.random.default_rng(seed).uniform(0.1, 0.9, 9)
+    evidence = summary_of(low + width * unit, (low, low + width))
+    assert evidence.variance == pytest.approx(width**2 * unit.var())  # It is now cached, in the user's units.
+    seen = as_seen(evidence)
+    assert (seen.empirical, seen.deviation, seen.variance) == pytest.approx((unit.mean(), unit.std(), unit.var()))
+    assert seen.quartiles == pytest.approx(np.quantile(unit, [0.25, 0.75]))
+    assert seen.by_name["variances"][0] == pytest.approx(unit.var())
+    assert (seen.count, seen.n, seen.kl, seen.label, seen.loss_range) == (7, 9, 2, evidence.label, (0, 1))
+
+
+@kind
+class Undeclared(pb.MeanLoss):
+    extra: object = 0.25
+
+
+@pytest.mark.parametrize(
+    "extra", [0.25, 3, np.float32(1), [1.0], {"a": (2,)}, np.ones(2), np.array([1.0], dtype=object)]
+)
+def test_an_undeclared_number_is_an_error_once_it_could_be_misread(extra):
+    assert as_seen(Undeclared(**MEAN, extra=extra)).extra is extra
+    scaled = Undeclared(**MEAN, extra=extra, loss_range=(0, 4))
+    with pytest.raises(pb.PluginError, match=r"what unit extra is in.*loss_powers"):
+        as_seen(scaled)
+    assert pb.certify(scaled, "kl").upper == pb.certify(pb.MeanLoss(**MEAN, loss_range=(0, 4)), "kl").upper
+    assert as_seen(scaled, accepts=pb.MeanLoss).extra is None
+
+
+def test_evidence_inside_evidence_is_rescaled_too():
+    member = pb.GridLoss(assignments=[np.eye(2)], empirical=2, n=10, levels=2, loss_range=(1, 5))
+    (seen,) = as_seen(pb.MixtureLoss(members=[member])).members
+    assert (seen.empirical, seen.loss_range, seen.levels) == (0.25, (0, 1), 2)
+
+
+@pytest.mark.parametrize(
+    ("declarations", "cause"),
+    [
+        ({"loss_powers": {"extar": 2}}, "'extar', which is not among its fields"),
+        ({"batched_fields": {"extar": 0}}, "'extar'"),
+        ({"loss_fields": ("extra",), "loss_powers": {"extra": 1}}, "keep one"),
+        ({"loss_powers": ("extra",)}, "as mappings"),
+        ({"loss_fields": "extra"}, "as a tuple of names"),
+        ({"flags": {"extra": "help"}}, r"pb\.Flag"),
+    ],
+)
+def test_a_wrong_declaration_is_named(declarations, cause):
+    wrong = kind(type("Wrong", (Undeclared,), declarations))
+    with pytest.raises(pb.PluginError, match=cause):
+        wrong(**MEAN)
+    with pytest.raises(pb.PluginError, match=cause):
+        pb.register(Spy(wrong))
+
+
+@kind
+class ChiSquared(pb.BoundedLoss):
+    empirical: float
+    chi_squared: float
+
+    loss_fields = ("empirical",)
+    loss_powers = {"chi_squared": 0}
+    batched_fields = {"empirical": 0, "chi_squared": 0}
+
+
+class Chebyshev(pb.Bound[ChiSquared]):
+    name = "chebyshev"
+    accepts = ChiSquared
+
+    def upper(self, evidence, delta):
+        return evidence.empirical + math.sqrt((evidence.chi_squared + 1) / (4 * evidence.n * delta))
+
+
+class Vectorised(Chebyshev):
+    vectorised = True
+
+    def upper(self, evidence, delta):
+        return evidence.empirical + np.sqrt((evidence.chi_squared + 1) / (4 * evidence.n * delta))
+
+
+class WithALogarithm(Chebyshev):
+    def upper(self, evidence, delta):
+        return super().upper(evidence, 1 / math.log(1 / delta))
+
+
+class Batched(pb.Scenario):
+    name = "batched"
+    yields = ChiSquared
+
+    def batch(self, rng, trials):
+        yield self.yields(empirical=rng.binomial(100, 0.5, trials) / 100, chi_squared=np.zeros(trials), n=100), 0.5
+
+
+def coin(n, **changes):
+    heads = np.arange(n + 1)
+    fields = {
+        "evidence": [ChiSquared(empirical=heads / n, chi_squared=0, n=n)],
+        "counts": np.column_stack([n - heads, heads]),
+        "law": lambda p: np.column_stack([1 - p, p]),
+        "truth": lambda p: p,
+        "truth_range": (0, 1),
+        "setting": "one coin",
+    }
+    return pb.Experiment(**fields | changes)
+
+
+class Exact(pb.ExactScenario):
+    name = "exact"
+    yields = ChiSquared
+    deltas = (0.25, 0.05)
+
+    def experiments(self):
+        yield from map(coin, (1, 5, 50))
+
+
+def test_a_kind_on_bounded_loss_meets_no_built_in_bound():
+    pb.register(Chebyshev)
+    evidence = ChiSquared(empirical=2, chi_squared=3, n=2000, loss_range=(1, 5))
+    comparison = pb.compare(evidence)
+    assert list(comparison.certificates) == ["chebyshev"]
+    assert comparison.best.upper == pytest.approx(2 + 4 * 0.1)
+    with pytest.raises(pb.InputError, match="kl takes MeanLoss"):
+        pb.certify(evidence, "kl")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [({"empirical": 1.5}, "empirical must lie in"), ({"chi_squared": np.nan}, "NaN"), ({"empirical": None}, "None")],
+)
+def test_declared_fields_are_checked_also_in_a_copy(changes, cause):
+    with pytest.raises(pb.InputError, match=cause):
+        dataclasses.replace(ChiSquared(empirical=0.5, chi_squared=0, n=10), **changes)
+
+
+def test_batches_give_one_result_whether_or_not_the_bound_is_vectorised():
+    one_by_one, at_once = (check_bound(bound, scenarios=[Batched()]) for bound in (Chebyshev(), Vectorised()))
+    assert one_by_one.cells == at_once.cells
+
+
+def test_a_batch_in_undeclared_fields_says_what_to_declare():
+    plain = dataclasses.make_dataclass("Plain", ["empirical", "chi_squared"], bases=(pb.Evidence,), frozen=True)
+    scenario = type("Unbatched", (Batched,), {"yields": plain})()
+    assert "Plain.batched_fields" in pb.validate(Spy(plain), scenarios=scenario).summaries["spy"].reason
+
+
+def test_an_exact_scenario_finds_the_exact_failure_probability():
+    check_bound(Chebyshev(), scenarios=[Exact()])
+    one_toss = type("OneToss", (Exact,), {"experiments": lambda _: [coin(1)]})()
+    (cell,) = pb.validate(WithALogarithm(), scenarios=one_toss, deltas=[0.05]).cells
+    # On tails it claims √(ln 20)/2, and a coin with just that bias shows tails with the rest of the probability.
+    assert (cell.verdict, cell.rate) == ("refuted", pytest.approx(1 - math.sqrt(math.log(20)) / 2, abs=1e-6))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"counts": [[2, 0], [1, 1]]}, "a row for each of the 3 outcomes"),
+        ({"counts": [[2, 0], [1, 1], [0, 3]]}, "the same n"),
+        ({"counts": [[2, 0], [1, 1], [1, 1]]}, "listed twice"),
+        ({"law": lambda p: np.column_stack([p, p])}, "sum to 1"),
+        ({"law": lambda p: np.column_stack([1 - p, p, 0 * p])}, "for each column"),
+        ({"evidence": [pb.MeanLoss(empirical=np.zeros(3), kl=0, n=2)]}, "must hold ChiSquared"),
+    ],
+)
+def test_a_faulty_experiment_is_blamed_and_refutes_nothing(changes, cause):
+    scenario = type("Faulty", (Exact,), {"experiments": lambda _: [coin(2, **changes)]})()
+    summary = pb.validate(Chebyshev(), scenarios=scenario).summaries["chebyshev"]
+    assert summary.verdict == "inconclusive"
+    assert "the scenario raised" in summary.reason
+    assert cause in summary.reason
+
+
+def test_every_method_of_a_kind_reaches_the_certificate():
+    @kind
+    class Own(ChiSquared):
+        def premises(self):
+            return ("Mine.",)
+
+        def allowed_sampling(self):
+            return pb.Sampling.WITHOUT_REPLACEMENT
+
+        def covered_predictor(self, estimator):
+            return "my rule"
+
+        def monte_carlo_draws(self):
+            return 12
+
+        def empirical_value(self, quantity):
+            return 0.125
+
+    bound = type("Anywhere", (Chebyshev,), {"sampling": pb.Sampling.IID | pb.Sampling.WITHOUT_REPLACEMENT})()
+    certificate = pb.certify(Own(empirical=0.5, chi_squared=0, n=100), bound)
+    assert certificate.assumptions == ("The observations are a uniform sample without replacement.", "Mine.")
+    assert (certificate.predictor, certificate.draws, certificate.empirical) == ("my rule", 12, 0.125)
+
+
+def built_in_examples():
+    rng = np.random.default_rng(0)
+    for scenario in pb.Registry().scenarios().values():
+        case = scenario.cases[-1]
+        if not isinstance(scenario, pb.ExactScenario) and scenario.batch(rng, 1, **case) is None:
+            yield pytest.param(scenario, case, id=scenario.name)
+
+
+@pytest.mark.parametrize(("scenario", "case"), list(built_in_examples()))
+def test_a_copy_of_built_in_evidence_has_the_same_certificate(scenario, case):
+    evidence, _ = next(iter(scenario.trial(np.random.default_rng(0), **case)))
+    assert pb.certify(dataclasses.replace(evidence)).upper == pytest.approx(pb.certify(evidence).upper, rel=1e-12)
+
+
+def test_a_copy_of_a_grid_takes_a_new_n_but_no_stale_mean():
+    grid = pb.GridLoss(assignments=[np.eye(2)], empirical=2, n=10, levels=2, loss_range=(1, 5))
+    assert pb.certify(dataclasses.replace(grid, n=10_000)).upper < 2.2
+    with pytest.raises(pb.InputError, match="average 2, not 1"):
+        dataclasses.replace(grid, empirical=1)
+    assert dataclasses.replace(grid, empirical=1, values=None, weights=None).empirical == 1
+
+
+def test_own_evidence_is_saved_once_its_model_lists_it(tmp_path):
+    class Keeper(pb.Model):
+        name = "keeper"
+        estimator = list
+
+        def dump(self, fitted):
+            return {"all": fitted}
+
+        def restore(self, state):
+            return state["all"]
+
+    provenance = pb.Provenance(conditions=(pb.Condition("a doubt"),))
+    evidence = ChiSquared(empirical=2, chi_squared=3, n=2000, loss_range=(1, 5), provenance=provenance)
+    keeper = pb.register(Keeper())
+    with pytest.raises(pb.InputError, match="evidence_kinds"):
+        pb.save([evidence], tmp_path / "model")
+    keeper.evidence_kinds = (ChiSquared,)
+    pb.save([evidence], tmp_path / "model")
+    (loaded,) = pb.load(tmp_path / "model")
+    assert pb.certify(loaded, Chebyshev()) == pb.certify(evidence, Chebyshev())

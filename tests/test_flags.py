@@ -1,0 +1,136 @@
+"""Models and kinds of evidence bring their own flags."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from samples import ROOT
+
+EXAMPLE = ROOT / "plugins/example/pacbayes_example_evidence.py"
+ECHO = """
+import pacbayes_toolkit as pb
+
+@pb.register
+class Echo(pb.Model):
+    name = "echo"
+    {declarations}
+
+    def fit(self, table, **options):
+        return options
+
+    def describe(self, fitted):
+        return dict(got=repr(fitted))
+
+    def certificate(self, fitted, delta):
+        return None
+"""
+RELEASED = {
+    "--clusters 13x6": ("clusters", (13, 6)),
+    "--clusters auto": ("clusters", "auto"),
+    "--beta 2": ("beta", 2.0),
+    "--scale -1 5": ("scale", (-1.0, 5.0)),
+    "--members 3": ("members", 3),
+    "--select validation": ("select", "validation"),
+    "--holdout 0.2": ("holdout", 0.2),
+    "--loss any.csv": ("loss", "any.csv"),
+    "--categories a,b": ("categories", ["a", "b"]),
+    "--levels 4": ("levels", 4),
+    "--repeats last": ("repeats", "last"),
+    "--communities": ("communities", True),
+    "--directed": ("directed", True),
+    "--undirected": ("directed", False),
+    "--absent zero": ("absent", "zero"),
+    "--nodes n.txt": ("nodes", "n.txt"),
+    "--distance-scale 3": ("distance_scale", 3.0),
+    "--cluster-labels a --cluster-labels b": ("cluster_labels", ("a", "b")),
+    "--max-iter 9": ("max_iter", 9),
+    "--seed 4": ("seed", 4),
+    "--option own=[1]": ("own", [1]),
+}
+
+
+@pytest.fixture
+def echo(run):
+    def fit(declarations, flags, line="fit echo data.csv"):
+        Path("data.csv").write_text("user,item,rating\na,b,1\n")
+        Path("echo.py").write_text(ECHO.format(declarations=declarations))
+        return run(f"{line} {flags} --json --plugin echo.py")
+
+    return fit
+
+
+def flags_in(result):
+    assert result.status == 0
+    return set(re.findall(r"^  (--[\w-]+)", result.out, re.MULTILINE))
+
+
+def test_the_help_of_a_model_shows_just_its_flags(run):
+    shared = flags_in(run("fit --help"))
+    search = {"--clusters", "--beta", "--members", "--select", "--holdout", "--cluster-labels", "--max-iter"}
+    own = {"--scale", "--loss", "--categories", "--levels", "--repeats"}
+    assert not shared & (search | own)
+    assert flags_in(run("fit ratings --help")) == shared | search | own
+    assert flags_in(run("fit cooccurrence -h")) == shared | search | {"--alphabet", "--weights"}
+    assert flags_in(run("fit best-column --help --plugin", EXAMPLE)) == shared | {"--scale"}
+
+
+@pytest.mark.parametrize("words", RELEASED)
+def test_a_model_that_only_names_its_options_gets_the_released_flags(echo, words):
+    name, value = RELEASED[words]
+    assert echo(f"options = ({name!r},)", words).json["got"] == repr({name: value})
+
+
+@pytest.mark.parametrize(
+    ("flag", "words", "value"),
+    [
+        ("'scale', '', parse=int", "--scale 3", 3),
+        ("'name', ''", "--name graph", "graph"),
+        ("'file', '', parse=int, choices=('1', '2'), listed=True", "--file 2,1", [2, 1]),
+        ("'box', '', parse=float, nargs=2, repeatable=True", "--box 1 2 --box 3 4", ((1.0, 2.0), (3.0, 4.0))),
+        ("'deep', '', parse=bool, opposite='not_deep'", "--not-deep", False),
+        ("'depth', '', parse=int, default=7", "", 7),
+        ("'depth', '', parse=int, default=7", "--depth 0", 0),
+    ],
+)
+def test_a_declared_flag_reaches_the_fit_before_or_after_the_models_name(echo, flag, words, value):
+    expected = repr({flag.split("'")[1]: value})
+    assert echo(f"flags = (pb.Flag({flag}),)", words).json["got"] == expected
+    assert echo(f"flags = (pb.Flag({flag}),)", "echo data.csv", line=f"fit {words}").json["got"] == expected
+
+
+@pytest.mark.parametrize(
+    ("declarations", "words", "cause"),
+    [
+        ("", "--beta 1", "echo has no use for --beta"),
+        ("flags = (pb.Flag('depth', '', parse=int),)", "--depth x", "'x' is not a valid integer"),
+        ("flags = (pb.Flag('way', '', choices=('a', 'b')),)", "--way c", "not one of 'a', 'b'"),
+        ("flags = (pb.Flag('z', '', parse=complex),)", "--z x", "malformed"),
+        ("flags = (pb.Flag('side', ''),)", "--side echo.py -o echo.py", "would overwrite"),
+        ("flags = ('depth',)", "", "no model named 'echo'"),
+    ],
+)
+def test_a_wrong_flag_gets_one_line(echo, declarations, words, cause):
+    assert cause in echo(declarations, words).error
+
+
+def test_a_plugin_cannot_take_over_a_flag_of_the_command(echo):
+    result = echo("flags = (pb.Flag('delta', ''),)", "--delta 0.1")
+    assert result.json["got"] == "{}"
+    assert "--delta is left out" in result.err
+
+
+def test_a_misspelt_model_is_named_whatever_its_flags(run):
+    assert "did you mean ratings" in run("fit ratngs data.csv --scale 1 5").error
+
+
+def test_a_kind_of_evidence_brings_its_flags(run):
+    shared = {"--evidence", "--delta", "--option", "--plugin", "--json", "--n"}
+    own = {"--loss-range", "--empirical", "--variance", "--candidates"}
+    assert flags_in(run("bound second-moment --help --plugin", EXAMPLE)) == shared | own
+    assert flags_in(run("bound types --help")) == shared - {"--n"} | {"--counts", "--kl"}
+    figures = "--empirical 1.4 --variance 0.64 --candidates 10 --n 1e4 --loss-range 1 5 --json --plugin"
+    assert run(f"bound second-moment {figures}", EXAMPLE).json["upper"] == pytest.approx(1 + 4 * 0.11215221)
+    assert run(f"compare {figures}", EXAMPLE).json["best"]["bound"] == "second-moment"
+    assert "LossSpread needs --candidates" in run("compare --empirical 0 --variance 0 --n 9 --plugin", EXAMPLE).error
+    assert run("compare --empirical 0 --kl 0 --n 9 --json --plugin", EXAMPLE).json["best"]["bound"] in ("kl", "catoni")
