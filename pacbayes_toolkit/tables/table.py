@@ -194,7 +194,7 @@ def text_order(text: Texts) -> Integers:
 def _encoded(column: ArrayLike) -> tuple[Items, Integers]:
     """The sorted distinct ids of a column, and each row's position among them."""
     try:
-        codes, distinct = pd.factorize(column if hasattr(column, "dtype") else pd.Series(column))  # type: ignore
+        codes, distinct = pd.factorize(column if hasattr(column, "dtype") else pd.Series(column))  # type: ignore[arg-type]
     except TypeError:
         raise InputError("an id must be a number or text, not a list or an array") from None
     if len(codes) and codes.min() < 0:

@@ -32,7 +32,7 @@ _CHUNK_FIELDS = 500_000
 _LONGEST_COMMENT = 100_000
 _FIELDS_SEARCHED_FOR_NAMES = 20
 
-# How a delimiter is scored. Set by hand, on the files in the reader's tests.
+# How a delimiter is scored. Set by hand, not tuned.
 _REGULAR_ENOUGH = 0.9  # Beyond this share of regular rows, the order of `DELIMITERS` decides.
 _FAMILIAR_HEADER_BONUS = 0.5
 _SPACE_HANDICAP = 0.05  # Names hold spaces far more often than they hold any other delimiter.

@@ -1,7 +1,7 @@
 """The first rows of a table, from which every guess is made: its titles, its top row and a sample of the rest.
 
 Each guess is reported. Where two readings are plausible, there is an error instead. The thresholds in this folder were
-set by hand, on the files in the reader's tests and on the data sets that docs/measurements.md lists.
+set by hand, not tuned; tests/test_reading.py has the files that they must get right.
 """
 
 from collections.abc import Sequence

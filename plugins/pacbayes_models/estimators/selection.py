@@ -29,7 +29,7 @@ _MOST_CELLS = 10_000
 _LOWEST_BETA_STEP = -8
 _HIGHEST_BETA_STEP = 10
 
-# The walk and the choice. These were tuned by hand, on MovieLens 100K's training parts and on synthetic data.
+# The walk and the choice. Set by hand, and judged by their results in docs/measurements.md.
 _PROBED_SIZES = (2, 4, 12)
 _PROBED_SIZES_IN_VALIDATION = (*_PROBED_SIZES, 32)
 _PROBED_BETA_STEPS = (-2, 0, 2)
@@ -40,7 +40,7 @@ _STANDARD_ERRORS = 3  # By which validation must beat one cluster.
 _LEAST_PROGRESS = 0.002
 _TIE_IN_VALIDATION = 0.003
 _TIE_IN_TRAINING_LOSS = 0.03
-_KEPT_OF_THE_BEST_CERTIFICATE = 0.9
+_KEPT_OF_THE_BEST_CERTIFICATE = 0.9  # From MovieLens 100K, whose certificate is that flat from 3×3 to 13×6.
 
 Result = TypeVar("Result")
 

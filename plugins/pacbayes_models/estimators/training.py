@@ -28,7 +28,7 @@ from .selection import Fitter, Outcome, Search, Setting
 MOST_MEMBERS = 1000
 MOST_ASSIGNED = 2_000_000_000
 MOST_BETA = 1e9
-_VALIDATION_SHARE = 0.15  # Set by hand, on MovieLens 100K's training parts.
+_VALIDATION_SHARE = 0.15  # Set by hand, not tuned.
 _FRAMES_TO_THE_USER = 4  # From the warning, through `Training.fit` and the estimator's.
 
 

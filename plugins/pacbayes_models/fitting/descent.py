@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from .layout import Costs, Layout
 
-_SWEEPS_OF_THE_RACE = 3  # Set on validation splits of MovieLens 100K, and on synthetic graphs.
+_SWEEPS_OF_THE_RACE = 3  # Tuned with the starts, on validation splits and synthetic graphs.
 
 
 @dataclass(frozen=True)

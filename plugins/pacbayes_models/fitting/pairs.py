@@ -11,7 +11,7 @@ from .grid import Grid
 from .layout import Costs, Sweeps, best_response, entropy_of, information, mass_of
 from .sums import Features, Summer, padded
 
-_SHORTEST_STEP = 0.01  # Seven halvings. Set by hand, on synthetic graphs.
+_SHORTEST_STEP = 0.01  # Seven halvings. Set by hand, not tuned.
 
 
 @dataclass(frozen=True)

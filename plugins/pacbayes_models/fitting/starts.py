@@ -10,7 +10,7 @@ from . import kernels
 from .layout import TINY, Layout, floored_softmax, one_cluster
 from .sums import padded_width
 
-# These trade time for the quality of a start. They were set by hand, on Classic3's times and on synthetic graphs.
+# These trade time for the quality of a start. They were tuned on validation splits and synthetic graphs.
 _MOST_CELLS = 256  # Of the other axes' ranks together, which bounds the work for each observation.
 _WANTED_FOR_EACH_SPARE_VECTOR = 8
 _POINTS_SAMPLED = 20_000

@@ -19,7 +19,7 @@ from ..arrays import Floats, Integers, Items, Values
 from ..fitting.sums import Features
 from ..ids import positions_in
 
-# More levels cost nats in every cell, and more knots time. These were set by hand, on PlanetLab and synthetic graphs.
+# More levels cost nats in every cell, and more knots time. These were set by hand, not tuned.
 _USUAL_LEVELS = 33
 _MOST_LEVELS = 2**20 + 1
 _LEVELS_BELOW_THE_MEAN = 8

@@ -21,7 +21,7 @@ from ..fitting.sums import Features
 from ..predictors.density import DensityMember, DensityPredictor, entropy, multi_information
 from .base import COMPARISON_DELTA, Problem, split_size
 
-# The starts were tuned by hand: their quality on synthetic graphs, and their number on the time of a Classic3 fit.
+# The starts were tuned on validation splits and synthetic graphs. The last two bound the time that they take.
 _SPECTRAL_ROUNDS = 6
 _SOFTNESS = 0.35
 _JITTER = 0.3  # As a length, beside points on the unit sphere.

@@ -21,7 +21,7 @@ from ..predictors.levels import LevelMember, LevelPredictor
 from ..predictors.losses import Loss
 from .base import Problem, split_size
 
-# The starts were tuned by hand, on validation splits of MovieLens 100K and on synthetic graphs.
+# The starts were tuned on validation splits of MovieLens 100K, and on synthetic graphs.
 _FEWEST_PER_CELL = 25  # With fewer observations, a start that tells many clusters apart ends up fitting noise.
 _CELLS_ALWAYS_ALLOWED = 400
 _PSEUDO_OBSERVATIONS = 5  # They shrink an id's bias towards 0.
