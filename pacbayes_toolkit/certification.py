@@ -10,7 +10,7 @@ from .bound import Bound, quantity_of
 from .certificate import Certificate
 from .claims import Claim, claim
 from .errors import InputError, PluginError, unknown_name
-from .evidence import Condition, Evidence, Provenance, Sampling
+from .evidence import BoundedLoss, Condition, Evidence, Provenance, Sampling
 from .evidence.batches import batch_size
 from .evidence.units import in_unit_range
 from .registry import default_registry
@@ -40,6 +40,7 @@ def certify(
 
 def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Sequence[str] = ()) -> Certificate:
     """The one place where a certificate is made. If `theorem` is one of `rivals`, they share δ equally."""
+    _check_for(theorem, evidence)
     own_delta = delta / len(rivals) if rivals else delta
     result = claim(theorem, evidence, own_delta)
     if result is None:
@@ -70,6 +71,20 @@ def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Seq
         evidence=evidence,
         estimator=result.estimator,
     )
+
+
+def _check_for(theorem: Bound, evidence: Evidence) -> None:
+    """A plugin's kind may not have called the checks of its base class, which the theorem relies on."""
+    if _is_built_in(type(evidence)):
+        return
+    if _is_built_in(theorem.accepts):
+        theorem.accepts.__post_init__(evidence._with())
+    elif isinstance(evidence, BoundedLoss):
+        BoundedLoss.__post_init__(evidence._with())
+
+
+def _is_built_in(kind: type[Evidence]) -> bool:
+    return kind.__module__.startswith(f"{__package__}.")
 
 
 def shared_sampling(theorem: Bound, evidence: Evidence) -> Sampling:

@@ -115,6 +115,8 @@ class _Encoder:
     def encoded(self, value: object) -> Json:
         if isinstance(value, np.generic):
             value = value.item()
+        if isinstance(value, evidence.Sampling):  # It is an int too.
+            return {"sampling": list(value.names)}
         if value is None or isinstance(value, int | float | str):
             return value
         if isinstance(value, list):
@@ -128,8 +130,6 @@ class _Encoder:
         if isinstance(value, Sparse):
             stored = value.tocoo()
             return {"sparse": self.encoded([stored.data, stored.coords, stored.shape])}
-        if isinstance(value, evidence.Sampling):
-            return {"sampling": list(value.names)}
         return self._record(value)
 
     def _array(self, array: Items) -> Json:
@@ -183,6 +183,10 @@ class _Decoder:
                 return evidence.Sampling.named(*names)
             case {"evidence": [name, fields]} if name in self._records:
                 return self._records[name](**self.decoded(fields))
+            case {"evidence": [name, _]}:
+                raise _Refusal(
+                    f"the file holds {name!s:.60}, which its model no longer lists; use the plugin that saved it"
+                )
             case dict():
                 raise ValueError(f"unknown entry {node!r:.60}")
         return node

@@ -32,7 +32,8 @@ class Scenario:
     def trial(self, rng: np.random.Generator, *args: Any, **case: Any) -> Iterable[Trial]:
         """Draw one sample, and yield (evidence, truth) for each posterior that an adversary would try on it.
 
-        The trial fails if the bound fails for any of them. The truth is computed from p, never estimated.
+        The trial fails if the bound fails for any of them. The truth is computed from p, never estimated, and a
+        loss is given in the units of the evidence's `loss_range`.
         """
         raise NotImplementedError(f"{type(self).__name__} has no trial(rng, **case)")
 

@@ -7,7 +7,7 @@ def test_mine():
 import itertools
 import pickle
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import cloudpickle
 import numpy as np
@@ -26,20 +26,22 @@ from .scenario import Scenario
 
 __all__ = ["check_bound", "check_contract"]
 
+Scenarios: TypeAlias = str | Scenario | Iterable[str | Scenario] | None
+
 _DELTAS = (0.5, 0.25, 0.05, 1e-3, 1e-6, 1e-12)
 _EXTRA_KL = (0.0, 0.5, 10.0, 1e3)
 
 
-def check_bound(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | None = None, **options: Any) -> Report:
+def check_bound(bound: str | Bound, *, scenarios: Scenarios = None, **options: Any) -> Report:
     """Raise `AssertionError` unless `bound` keeps its contract and `validate`, given `options`, finds it consistent."""
-    scenarios = None if scenarios is None else list(scenarios)
+    scenarios = _listed(scenarios)
     check_contract(bound, scenarios=scenarios)
     report = validate(bound, scenarios=scenarios, **options)
     _require(report.verdict == "consistent", str(report))
     return report
 
 
-def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | None = None) -> None:
+def check_contract(bound: str | Bound, *, scenarios: Scenarios = None) -> None:
     """Raise `AssertionError` unless `bound` is picklable and finite, and never falls as δ shrinks or KL grows.
 
     The last does not apply to a bound that builds its own estimator.
@@ -50,7 +52,7 @@ def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | 
     except Exception as error:
         raise AssertionError(f"{bound.name} cannot be pickled for workers: {describe_exception(error)}") from None
     accepted = 0
-    for evidence in _examples(bound, scenarios):
+    for evidence in _examples(bound, _listed(scenarios)):
         uppers = [_upper(bound, evidence, delta) for delta in _DELTAS]
         if uppers[0] is None:
             continue
@@ -64,6 +66,12 @@ def check_contract(bound: str | Bound, *, scenarios: Iterable[str | Scenario] | 
             costlier = [_upper(bound, evidence._with(kl=evidence.kl + extra), 0.05) for extra in _EXTRA_KL]
             _require_rising(costlier, f"{bound.name} falls as KL grows, on {evidence!r:.300}")
     _require(accepted > 0, f"no scenario yields {bound.accepts.__name__} that {bound.name} accepts; pass scenarios=[…]")
+
+
+def _listed(scenarios: Scenarios) -> list[str | Scenario] | None:
+    if isinstance(scenarios, str | Scenario):
+        return [scenarios]
+    return None if scenarios is None else list(scenarios)
 
 
 def _examples(bound: Bound, scenarios: Iterable[str | Scenario] | None) -> Iterator[Evidence]:

@@ -1,9 +1,12 @@
 """A plugin's kind of evidence can do, by public names, all that the built-in ones can."""
 
 import dataclasses
+import json
 import math
+from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,7 +81,18 @@ class Undeclared(pb.MeanLoss):
 
 
 @pytest.mark.parametrize(
-    "extra", [0.25, 3, np.float32(1), [1.0], {"a": (2,)}, np.ones(2), np.array([1.0], dtype=object)]
+    "extra",
+    [
+        0.25,
+        3,
+        np.float32(1),
+        [1.0],
+        {"a": (2,)},
+        np.ones(2),
+        np.array([1.0], dtype=object),
+        deque([1]),
+        SimpleNamespace(sd=1),
+    ],
 )
 def test_an_undeclared_number_is_an_error_once_it_could_be_misread(extra):
     assert as_seen(Undeclared(**MEAN, extra=extra)).extra is extra
@@ -86,7 +100,34 @@ def test_an_undeclared_number_is_an_error_once_it_could_be_misread(extra):
     with pytest.raises(pb.PluginError, match=r"what unit extra is in.*loss_powers"):
         as_seen(scaled)
     assert pb.certify(scaled, "kl").upper == pb.certify(pb.MeanLoss(**MEAN, loss_range=(0, 4)), "kl").upper
-    assert as_seen(scaled, accepts=pb.MeanLoss).extra is None
+    withheld = as_seen(scaled, accepts=pb.MeanLoss).extra
+    for use in bool, float, np.sqrt, lambda value: 2 * value, lambda value: value == 0, lambda value: value > 0:
+        with pytest.raises(pb.PluginError, match="what unit extra is in"):
+            use(withheld)
+
+
+def test_a_kind_with_slots_is_rescaled_and_certified():
+    @dataclass(frozen=True, kw_only=True, slots=True)
+    class Slotted(pb.MeanLoss):
+        variance: float
+        loss_powers = {"variance": 2}
+
+    seen = as_seen(Slotted(empirical=2, variance=4, kl=0, n=10, loss_range=(1, 5)))
+    assert (seen.empirical, seen.variance, seen.n) == (0.25, 0.25, 10)
+
+
+def test_evidence_survives_asdict_and_json():
+    provenance = pb.Provenance(
+        sampling=pb.Sampling.WITHOUT_REPLACEMENT,
+        predictor=pb.Predictor("mine", rules=("mean",)),
+        quantity=pb.Quantity("error", scope=("here",)),
+        conditions=(pb.Condition("a doubt"),),
+    )
+    for evidence in pb.MeanLoss(**MEAN), pb.MeanLoss(**MEAN, provenance=provenance):
+        certificate = pb.certify(evidence)
+        fields = json.loads(json.dumps(dataclasses.asdict(certificate)))["evidence"]
+        assert pb.MeanLoss(**fields).provenance == evidence.provenance
+        assert pb.certify(pb.MeanLoss(**fields)) == certificate
 
 
 def test_evidence_inside_evidence_is_rescaled_too():
@@ -193,6 +234,32 @@ def test_declared_fields_are_checked_also_in_a_copy(changes, cause):
         dataclasses.replace(ChiSquared(empirical=0.5, chi_squared=0, n=10), **changes)
 
 
+def test_the_checks_of_a_base_class_hold_even_if_they_were_not_called():
+    def unchecked(base):
+        return kind(type("Unchecked", (base,), {"__post_init__": lambda _: None}))
+
+    with pytest.raises(pb.InputError, match="kl must be at least 0"):
+        pb.certify(unchecked(pb.MeanLoss)(**MEAN | {"kl": -3}))
+    with pytest.raises(pb.InputError, match="empirical must lie in"):
+        pb.certify(unchecked(ChiSquared)(empirical=0.9, chi_squared=0, n=10, loss_range=(1, 5)), Chebyshev())
+
+
+def test_units_on_a_kind_that_is_never_rescaled_are_refused():
+    wrong_base = kind(type("WrongBase", (pb.Evidence,), {"loss_powers": {"n": 0}}))
+    with pytest.raises(pb.PluginError, match="BoundedLoss"):
+        as_seen(wrong_base(n=10))
+
+
+@pytest.mark.parametrize("truth", [0.5, 7])
+def test_a_truth_in_other_units_neither_clears_nor_refutes(truth):
+    def trial(self, rng):
+        yield ChiSquared(empirical=3, chi_squared=0, n=100, loss_range=(1, 5)), truth
+
+    scenario = type("Mistaken", (pb.Scenario,), {"name": "mistaken", "yields": ChiSquared, "trial": trial})()
+    summary = pb.validate(Chebyshev(), scenarios=scenario, trials=50).summaries["chebyshev"]
+    assert (summary.verdict, "outside the loss range" in summary.reason) == ("inconclusive", True)
+
+
 def test_batches_give_one_result_whether_or_not_the_bound_is_vectorised():
     one_by_one, at_once = (check_bound(bound, scenarios=[Batched()]) for bound in (Chebyshev(), Vectorised()))
     assert one_by_one.cells == at_once.cells
@@ -205,7 +272,7 @@ def test_a_batch_in_undeclared_fields_says_what_to_declare():
 
 
 def test_an_exact_scenario_finds_the_exact_failure_probability():
-    check_bound(Chebyshev(), scenarios=[Exact()])
+    check_bound(Chebyshev(), scenarios=Exact())
     one_toss = type("OneToss", (Exact,), {"experiments": lambda _: [coin(1)]})()
     (cell,) = pb.validate(WithALogarithm(), scenarios=one_toss, deltas=[0.05]).cells
     # On tails it claims √(ln 20)/2, and a coin with just that bias shows tails with the rest of the probability.

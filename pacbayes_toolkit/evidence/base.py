@@ -10,7 +10,7 @@ from .._support import checks
 from .._support.arrays import Numbers
 from ..flag import Flag
 from .declarations import declarations_of
-from .provenance import ANY_SAMPLING, Provenance, Sampling
+from .provenance import ANY_SAMPLING, Provenance, Sampling, provenance_from
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,6 +45,8 @@ class Evidence:
     flags: ClassVar[Sequence[Flag]] = (Flag("n", "The size of the sample.", parse=float, metavar="COUNT"),)
 
     def __post_init__(self) -> None:
+        if isinstance(self.provenance, Mapping):  # As dataclasses.asdict leaves it.
+            self._set(provenance=provenance_from(self.provenance))
         for name, value in self._given(declarations_of(type(self)).batched).items():
             self._set(**{name: checks.unwrapped(checks.numbers(name, value))})
 
@@ -55,7 +57,10 @@ class Evidence:
     def assumptions(self) -> tuple[str, ...]:
         """What must be true for any certificate from this evidence to hold: the sampling, the premises and the rest."""
         sampling = f"The observations are {self.provenance.sampling}".removesuffix(".") + "."
-        return sampling, *self.premises(), *self.provenance.assumptions
+        premises = self.premises()
+        if isinstance(premises, str):  # A tuple of one, without its comma.
+            premises = (premises,)
+        return sampling, *premises, *self.provenance.assumptions
 
     def allowed_sampling(self) -> Sampling:
         """The schemes under which this kind can be had, whatever its provenance claims.
@@ -96,19 +101,27 @@ class Evidence:
         """A copy with the same figures, and this `provenance` in place of its own."""
         return self._with(provenance=provenance)
 
+    def _state(self) -> dict[str, object]:
+        """Every attribute that is set by now, also in a subclass with slots."""
+        state = object.__getstate__(self)
+        in_dict, in_slots = state if isinstance(state, tuple) else (state, None)
+        return {**(in_dict or {}), **(in_slots or {})}
+
     def _given(self, names: Iterable[str]) -> dict[str, object]:
         """Those of these fields that are set by now, but not those that were left at a default of None."""
+        state = self._state()
         fields = self.__dataclass_fields__
-        present = {name: vars(self)[name] for name in names if name in vars(self)}
+        present = {name: state[name] for name in names if name in state}
         return {name: value for name, value in present.items() if value is not None or fields[name].default is not None}
 
     def _set(self, **fields: object) -> None:
-        self.__dict__.update(fields)
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
 
     def _with(self, **fields: object) -> Self:
         """A copy with fields that are already known to be good."""
         copy = object.__new__(type(self))
-        copy.__dict__.update(self.__dict__, **fields)
+        copy._set(**self._state() | fields)
         return copy
 
     def _without_cached_values(self) -> Self:

@@ -34,8 +34,8 @@ class BoundedLoss(Evidence):
       deviation or a difference, and 0 for a count or a divergence. They are scaled, and not shifted. A mean square is
       neither kind, as a shift changes it: hold the variance.
 
-    Both add to those of the base classes. A field that holds other such evidence needs no entry. Any other number that
-    is not listed is an error as soon as a bound could read it in the wrong unit.
+    Both add to those of the base classes. A field that holds other such evidence needs no entry, and goes into the same
+    unit. Any other number that is not listed is an error as soon as a bound could read it in the wrong unit.
     """
 
     loss_range: tuple[float, float] = (0.0, 1.0)

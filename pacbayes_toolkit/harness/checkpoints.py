@@ -27,7 +27,8 @@ class Checkpoints:
         self._fingerprints: dict[int, str] = {}
 
     def file_for(self, bound: Bound, scenario: Scenario, *settings: object) -> Path:
-        """Where these tallies belong. Editing the code of the bound, the scenario or the toolkit changes it."""
+        """Where these tallies belong. Editing the code of the bound, the scenario, their evidence or the toolkit
+        changes it."""
         for item in (bound, scenario):
             if id(item) not in self._fingerprints:
                 self._fingerprints[id(item)] = _fingerprint(item)
@@ -58,7 +59,9 @@ def _fingerprint(item: Bound | Scenario) -> str:
     try:
         if "<locals>" in type(item).__qualname__:
             raise TypeError("a class made in a function may close over anything")
-        sources = [Path(inspect.getfile(owner)).read_bytes() for owner in type(item).__mro__[:-1]]
+        kind = item.accepts if isinstance(item, Bound) else item.yields
+        owners = [owner for owner in (*type(item).__mro__, *kind.__mro__) if owner is not object]
+        sources = [Path(inspect.getfile(owner)).read_bytes() for owner in owners]
         return str(joblib.hash([type(item).__qualname__, item.name, sources, vars(item)]))
     except Exception:  # Its code cannot be told from other code, so nothing is ever reused for it.
         return secrets.token_hex()

@@ -9,6 +9,7 @@ from ..bound import Bound, quantity_of
 from ..claims import Claim
 from ..errors import describe_exception
 from ..evidence import Evidence
+from ..evidence.units import loss_range_of
 
 TOLERANCE = 1e-7
 """How far the truth must pass a bound to violate it. Rounding, even in single precision, stays below this."""
@@ -46,6 +47,12 @@ def allowance_at(truth: Numbers) -> Floats:
     return np.asarray(TOLERANCE * np.clip(np.abs(truth), 1, 1e300))
 
 
+def _leaves(loss_range: tuple[float, float], truth: Floats) -> bool:
+    low, high = loss_range
+    allowance = TOLERANCE * max(1, abs(low), abs(high))
+    return bool(truth.min() < low - allowance or truth.max() > high + allowance)
+
+
 def judge(bound: Bound, evidence: Evidence, claim: Claim, truth: Numbers, tally: Tally) -> tuple[Mask, Floats]:
     """Whether each claim is violated, and its slack: a row for each law in `truth`, a column for each predictor."""
     quantity = quantity_of(bound)
@@ -58,6 +65,9 @@ def judge(bound: Bound, evidence: Evidence, claim: Claim, truth: Numbers, tally:
         tally.fail("the bound", f"returned NaN or None, at n = {evidence.n}")
     if np.isnan(value).any():
         tally.fail("the truth", "is NaN")
+    if (loss_range := loss_range_of(evidence)) and _leaves(loss_range, value):
+        tally.fail("the truth", f"lies outside the loss range {loss_range}; give it in the loss's own units")
+        value = np.full_like(value, np.nan)  # So that it refutes nothing.
     tally.informative |= bool((claim.upper[claim.covered] < evidence.trivial(quantity)).any())
     with np.errstate(invalid="ignore"):
         slack = np.where(np.isposinf(claim.upper), np.inf, claim.upper - value)
