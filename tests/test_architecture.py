@@ -35,7 +35,7 @@ def test_no_plugin_reaches_into_another_objects_private_state():
         if isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr)
         if ast.unparse(node.value) not in ("self", "super()")
     ]
-    assert set(reaches) == {"base.py: estimator._result"}  # In fit_of and set_fit.
+    assert set(reaches) == {"base.py: estimator._result", "base.py: estimator._adopt"}  # In fit_of and set_fit.
 
 
 def test_the_core_names_no_plugin():

@@ -61,6 +61,15 @@ class Coclustering(BaseEstimator, Generic[ItsFit]):  # type: ignore[misc]
         self._result: ItsFit | None = None
         return Training(self)
 
+    def _adopt(self, fit: ItsFit) -> None:
+        """Keep the fit. The plain attributes are the user's own copies, which nothing here reads."""
+        self._result = fit
+        self.beta_ = fit.beta
+        self.n_observations_ = fit.n
+        self.baselines_ = dict(fit.baselines)
+        self.objective_ = np.copy(fit.objective)
+        self.converged_ = fit.converged
+
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_result", None) is not None
 
@@ -105,14 +114,6 @@ class Coclustering(BaseEstimator, Generic[ItsFit]):  # type: ignore[misc]
         return fit_of(self).predictor.cell_table()
 
     @property
-    def beta_(self) -> float:
-        return fit_of(self).beta
-
-    @property
-    def n_observations_(self) -> int:
-        return fit_of(self).n
-
-    @property
     def evidence_(self) -> pb.Evidence | None:
         return fit_of(self).evidence
 
@@ -125,20 +126,8 @@ class Coclustering(BaseEstimator, Generic[ItsFit]):  # type: ignore[misc]
         return fit_of(self).covered_rules
 
     @property
-    def baselines_(self) -> dict[str, float]:
-        return dict(fit_of(self).baselines)
-
-    @property
     def path_(self) -> pd.DataFrame:
         return fit_of(self).path_frame()
-
-    @property
-    def objective_(self) -> Floats:
-        return np.copy(fit_of(self).objective)
-
-    @property
-    def converged_(self) -> bool:
-        return fit_of(self).converged
 
     @property
     def notices_(self) -> list[str]:
@@ -154,4 +143,4 @@ def fit_of(estimator: Coclustering[ItsFit]) -> ItsFit:
 
 def set_fit(estimator: Coclustering[ItsFit], fit: ItsFit) -> None:
     """Make `estimator` a fitted one."""
-    estimator._result = fit
+    estimator._adopt(fit)

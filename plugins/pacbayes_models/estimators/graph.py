@@ -229,6 +229,12 @@ class GraphClustering(Coclustering[GraphFit]):
             disclosures.conditions.append(graph_doubts.NODES_OFF_THE_EDGES)
         disclosures.assumptions.append("The nodes were fixed in advance, and a pair that is not listed weighs 0.")
 
+    def _adopt(self, fit: GraphFit) -> None:
+        super()._adopt(fit)
+        self.directed_ = fit.directed
+        self.n_loops_ = fit.loops
+        self.n_repeats_ = fit.repeats
+
     @property
     def nodes_(self) -> Items:
         return fit_of(self).ids[0]
@@ -240,18 +246,6 @@ class GraphClustering(Coclustering[GraphFit]):
     @property
     def n_clusters_(self) -> int:  # type: ignore[override]
         return super().n_clusters_[0]
-
-    @property
-    def directed_(self) -> bool:
-        return fit_of(self).directed
-
-    @property
-    def n_loops_(self) -> int:
-        return fit_of(self).loops
-
-    @property
-    def n_repeats_(self) -> int:
-        return fit_of(self).repeats
 
     def fit_predict(self, X: Data, y: Data = None) -> Integers:
         """Fit, and return the label of each node."""
@@ -271,12 +265,12 @@ class GraphClustering(Coclustering[GraphFit]):
 
     def plot_matrix(self, X: Data, y: Data = None) -> "Figure":
         """A figure of the graph's matrix with its nodes ordered by cluster, beside the cell table."""
-        return matrix_figure(fit_of(self), self._pairs_to_judge(X, y), both_ways=not self.directed_)
+        return matrix_figure(fit_of(self), self._pairs_to_judge(X, y), both_ways=not fit_of(self).directed)
 
     def _pairs_to_judge(self, X: Data, y: Data) -> pb.Table:
         """New data as the listed pairs of distinct nodes, each once."""
         table = graph_input.on_one_node_list(graph_input.graph_table(X, y), None)
-        edges = self._edges(table, self._weights(table), self.directed_)
+        edges = self._edges(table, self._weights(table), fit_of(self).directed)
         known = ~np.isnan(edges.weights)
         codes = [ends[known] for ends in edges.codes]
         weights = edges.weights[known]

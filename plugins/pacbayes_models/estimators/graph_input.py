@@ -145,8 +145,7 @@ def distinct_edges(table: pb.Table, weights: Floats, directed: bool, add: bool =
     turns = (forward[:-1] != forward[1:]) & ~last[:-1]  # Where the next listing of a pair goes the other way.
     summed = summed_rows(pairs, weights)
     repeats = len(pairs) - len(summed.rows)
-    once_each_way = repeats > 0 and bool((summed.rows == 2).all() and turns[::2].all())
-    only_mirrored = once_each_way and np.allclose(weights[::2], weights[1::2], SINGLE_PRECISION, 0, equal_nan=True)
+    only_mirrored = repeats > 0 and bool((summed.rows == 2).all()) and _are_mirror_images(weights, turns)
     added = add and not only_mirrored
     return Edges(
         codes=summed.codes,
@@ -159,6 +158,14 @@ def distinct_edges(table: pb.Table, weights: Floats, directed: bool, add: bool =
         added=added,
         skipped_zeros=filler is not None,
     )
+
+
+def _are_mirror_images(weights: Floats, turns: Mask) -> bool:
+    """For sorted listings, two of each pair: whether the second always goes the other way, with the same weight."""
+    firsts = slice(0, None, 2)
+    seconds = slice(1, None, 2)
+    same_weights = np.allclose(weights[firsts], weights[seconds], rtol=SINGLE_PRECISION, atol=0, equal_nan=True)
+    return same_weights and bool(turns[firsts].all())
 
 
 def _loops_among(table: pb.Table, on_the_diagonal: Mask) -> int:

@@ -120,11 +120,13 @@ def _sums(runs: Runs, slots: int, member: LevelMember, axis: int) -> Floats:
 
 def _with_new_rows(member: LevelMember, axis: int, sums: Floats, weight: float, costs: Floats) -> LevelMember:
     """The member with a row for each new id, just before that for unseen ids, which is their prior."""
-    by_cluster = np.moveaxis(costs, axis + 1, 0).reshape(member.cells.shape[axis], -1)
+    clusters_first = np.moveaxis(costs, axis + 1, 0)  # The costs have an axis of features before those of the cells.
+    by_cluster = clusters_first.reshape(len(clusters_first), -1)
+    cost_in_each_cluster = weight * sums @ by_cluster.T
     assignments = list(member.assignments)
     old_rows = assignments[axis][:-1]
     prior = assignments[axis][-1]
-    new_rows = softmax(np.log(prior) - weight * sums @ by_cluster.T, axis=1)
+    new_rows = softmax(np.log(prior) - cost_in_each_cluster, axis=1)
     assignments[axis] = np.vstack([old_rows, new_rows, prior])
     return replace(member, folded=assignments)
 

@@ -22,10 +22,11 @@ from ..predictors.base import Predictor
 from ..problems.base import COMPARISON_DELTA, ItsPredictor, Problem
 from ..randomness import Stream, generator
 
-# The lattice. β is the problem's usual one times √2 to the power of a step.
+# The lattice. Steps of β are counted from the problem's usual one.
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96)
 _SINGLE_STEPS_BELOW = 8
 _MOST_CELLS = 10_000
+_STEPS_THAT_DOUBLE_BETA = 2
 _LOWEST_BETA_STEP = -8
 _HIGHEST_BETA_STEP = 10
 
@@ -244,7 +245,7 @@ class Search(Generic[ItsPredictor]):
 
     def _neighbours(self, outcome: Outcome) -> list[Setting]:
         setting = outcome.setting
-        step = round(2 * math.log2(setting.beta / self._problem.usual_beta))
+        step = round(_STEPS_THAT_DOUBLE_BETA * math.log2(setting.beta / self._problem.usual_beta))
         betas = [] if self._beta else [self._beta_at(step - 1), self._beta_at(step + 1)]
         near = [replace(setting, beta=beta) for beta in betas]
         if self._clusters is not None:
@@ -274,7 +275,7 @@ class Search(Generic[ItsPredictor]):
 
     def _beta_at(self, step: int) -> float:
         step = min(max(step, _LOWEST_BETA_STEP), _HIGHEST_BETA_STEP)
-        return float(self._problem.usual_beta * 2 ** (step / 2))
+        return float(self._problem.usual_beta * 2 ** (step / _STEPS_THAT_DOUBLE_BETA))
 
     def _try(self, settings: Iterable[Setting]) -> bool:
         """Fit those of `settings` that are new, largest first, and say whether any was."""
@@ -291,8 +292,8 @@ def _along_the_ladder(size: int, change: int) -> int:
     """A cluster count moved by so many of `_SIZES`, or by one while it is small."""
     if abs(change) == 1 and size + change < _SINGLE_STEPS_BELOW:
         return max(1, size + change)
-    if change < 0:
-        rungs_below = _SIZES[: bisect_left(_SIZES, size)]
-        return min(rungs_below[change:], default=size)
     rungs_above = _SIZES[bisect_right(_SIZES, size) :]
-    return max(rungs_above[:change], default=size)
+    rungs_below = _SIZES[: bisect_left(_SIZES, size)]
+    nearest_first = rungs_above if change > 0 else rungs_below[::-1]
+    passed = nearest_first[: abs(change)]
+    return passed[-1] if passed else size

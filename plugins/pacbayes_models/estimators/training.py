@@ -204,11 +204,16 @@ def _checked_beta(beta: float | None) -> float | None:
     return float(number)
 
 
+def _uses_of_an_assignment(shape: Sequence[int], assignments: int) -> int:
+    """How many axes of the data each serves: two in a graph, and otherwise one."""
+    return len(shape) // assignments
+
+
 def _checked_clusters(n_clusters: object, shape: Sequence[int], axes: int) -> tuple[int, ...] | None:
     """One count for each of the `axes` assignments, or None if they are to be chosen."""
     if _is_left_open(n_clusters):
         return None
-    uses = len(shape) // axes
+    uses = _uses_of_an_assignment(shape, axes)
     counts = [whole_number("n_clusters", count) for count in np.ravel(np.array(n_clusters, dtype=object))]
     if len(counts) == 1:
         counts *= axes
@@ -237,6 +242,6 @@ def _given_assignments(
     if len(of_axes) != axes:
         raise pb.InputError(f"cluster_labels needs the labels of each of the {axes} axes, not {len(of_axes)}")
     assignments = [hard_assignment(of_axes[axis], table.ids[axis], problem.present(axis)) for axis in range(axes)]
-    uses = len(table.shape) // axes
+    uses = _uses_of_an_assignment(table.shape, axes)
     check_grid(uses * [assignment.shape[1] for assignment in assignments])
     return assignments

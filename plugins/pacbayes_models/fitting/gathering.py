@@ -124,10 +124,10 @@ def _run_adder(width: int) -> Callable[..., None]:
     return adder
 
 
-_add_8 = _run_adder(8)
-_add_16 = _run_adder(16)
-_add_24 = _run_adder(24)
-_add_32 = _run_adder(32)
+_add_one_register = _run_adder(LANES)
+_add_two_registers = _run_adder(2 * LANES)
+_add_three_registers = _run_adder(3 * LANES)
+_add_four_registers = _run_adder(4 * LANES)
 
 
 @kernel
@@ -147,7 +147,7 @@ def gather(
     """
     ids, slots_of_an_id, width = sums.shape
     for column in range(0, width, _WIDEST):
-        remaining = width - column
+        registers = (width - column) // LANES
         for x in range(ids):
             # An unsigned index spares numba the test for a negative one.
             for run in range(np.uintp(runs[x]), np.uintp(runs[x + 1])):
@@ -155,14 +155,14 @@ def gather(
                 to = row * width + column
                 first = starts[run]
                 last = starts[run + np.uintp(1)]
-                if remaining == 8:
-                    _add_8(sums, to, source, column, width, partners, weights, first, last)
-                elif remaining == 16:
-                    _add_16(sums, to, source, column, width, partners, weights, first, last)
-                elif remaining == 24:
-                    _add_24(sums, to, source, column, width, partners, weights, first, last)
+                if registers == 1:
+                    _add_one_register(sums, to, source, column, width, partners, weights, first, last)
+                elif registers == 2:
+                    _add_two_registers(sums, to, source, column, width, partners, weights, first, last)
+                elif registers == 3:
+                    _add_three_registers(sums, to, source, column, width, partners, weights, first, last)
                 else:
-                    _add_32(sums, to, source, column, width, partners, weights, first, last)
+                    _add_four_registers(sums, to, source, column, width, partners, weights, first, last)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from .layout import Costs, Sweeps, best_response, entropy_of, information, mass_of
-from .sums import Features, Runs, Summer, padded
+from .sums import Features, Runs, Summer, for_rows_of_sums
 
 
 class Grid:
@@ -85,7 +85,5 @@ class Grid:
 
 def _gains(prices: Floats, axis: int, cells: int) -> Floats:
     """The matrix that takes an id's row of sums to minus its cost in each cluster of `axis`."""
-    by_cluster = np.moveaxis(-prices, axis + 1, 0).astype(np.float32)
-    clusters = len(by_cluster)
-    like_the_sums = padded(by_cluster.reshape(clusters, -1, cells))
-    return like_the_sums.reshape(clusters, -1).T
+    by_cluster = np.moveaxis(-prices, axis + 1, 0)  # The prices have an axis of features before those of the cells.
+    return for_rows_of_sums(by_cluster.reshape(len(by_cluster), -1, cells))

@@ -51,24 +51,31 @@ def normalise(weights: Floats, totals: Floats) -> None:
 
 @kernel
 def add_level_masses(first: Floats, rows: Integers, rest: Floats, levels: Integers, masses: Floats) -> None:
-    """masses[t, levels[c, r]] += first[rows[t], c]·rest[t, r]. Runs of equal `rows` share the sum over c."""
+    """masses[t, levels[cluster, cell]] += first[rows[t], cluster]·rest[t, cell], for each observation t."""
+    if masses.shape[1] < len(levels):
+        _add_level_by_level(first, rows, rest, levels, masses)
+        return
     clusters, cells = levels.shape
-    shared = masses.shape[1] < clusters
-    by_level = np.empty((cells, masses.shape[1] if shared else 0))
     for t in range(len(rows)):
-        if not shared:
-            for c in range(clusters):
-                for r in range(cells):
-                    masses[t, levels[c, r]] += first[rows[t], c] * rest[t, r]
-            continue
+        for cluster in range(clusters):
+            for cell in range(cells):
+                masses[t, levels[cluster, cell]] += first[rows[t], cluster] * rest[t, cell]
+
+
+@kernel
+def _add_level_by_level(first: Floats, rows: Integers, rest: Floats, levels: Integers, masses: Floats) -> None:
+    """The same, for fewer levels than clusters: a run of equal `rows` shares one sum over the clusters."""
+    clusters, cells = levels.shape
+    by_level = np.empty((cells, masses.shape[1]))
+    for t in range(len(rows)):
         if t == 0 or rows[t] != rows[t - 1]:
             by_level[:] = 0
-            for c in range(clusters):
-                for r in range(cells):
-                    by_level[r, levels[c, r]] += first[rows[t], c]
-        for r in range(cells):
+            for cluster in range(clusters):
+                for cell in range(cells):
+                    by_level[cell, levels[cluster, cell]] += first[rows[t], cluster]
+        for cell in range(cells):
             for level in range(masses.shape[1]):
-                masses[t, level] += by_level[r, level] * rest[t, r]
+                masses[t, level] += by_level[cell, level] * rest[t, cell]
 
 
 @kernel

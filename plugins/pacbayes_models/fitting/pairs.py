@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Integers
 from .grid import Grid
 from .layout import Costs, Sweeps, best_response, entropy_of, information, mass_of
-from .sums import Features, Summer, padded
+from .sums import Features, Summer, for_rows_of_sums
 
 _SHORTEST_STEP = 0.01  # Seven halvings. Set by hand, not tuned.
 
@@ -46,7 +46,7 @@ class Pairs:
         self.sizes: tuple[int, ...] = (nodes,)
         self.interpolated = listed.interpolated
         self._directed = directed
-        self._unlisted_count = bool(missing)
+        self._observes_unlisted_pairs = bool(missing)
         self._grids = [listed]
         if missing and len(missing[0]):
             one_slot = partial(Features.one_hot, np.zeros(len(missing[0]), np.uint16), 1)
@@ -80,7 +80,7 @@ class Pairs:
 
     def _completed(self, listed: Floats, assignment: Floats) -> Floats:
         """T, from the sums over the listed and the missing pairs, in which an undirected pair stands both ways."""
-        if self._unlisted_count:
+        if self._observes_unlisted_pairs:
             mass = mass_of(assignment)
             all_pairs = np.outer(mass, mass) - assignment.T @ assignment
             listed[0] += all_pairs - listed.sum(axis=0)
@@ -139,9 +139,10 @@ class Pairs:
         as_a_head = as_a_tail.swapaxes(1, 2)
         prices = np.stack([as_a_tail, as_a_head] if self._directed else [as_a_tail])  # [side, slot, own, other]
         # Every other node is charged as an unlisted pair, and a listed one then pays the difference.
-        if_unlisted = prices[:, :1] * self._unlisted_count
-        by_own_cluster = (if_unlisted - prices).transpose(2, 0, 1, 3).astype(np.float32)
-        gains = padded(by_own_cluster).reshape(len(mass), -1).T
+        of_the_first_slot = prices[:, :1]
+        if_unlisted = of_the_first_slot if self._observes_unlisted_pairs else np.zeros_like(of_the_first_slot)
+        by_own_cluster = np.moveaxis(if_unlisted - prices, 2, 0)
+        gains = for_rows_of_sums(by_own_cluster)
         charge = if_unlisted.sum(axis=(0, 1))
         for_every_node = (charge @ mass).astype(np.float32)
         for_itself = charge.T.astype(np.float32)
@@ -149,7 +150,7 @@ class Pairs:
         entropy = 0.0
         for block, rows in point.sums:
             scores = rows @ gains
-            if self._unlisted_count:
+            if self._observes_unlisted_pairs:
                 scores += point.assignment[block] @ for_itself - for_every_node
             entropy += best_response(scores, mass, out=target[block])
         return target, entropy

@@ -127,12 +127,12 @@ def soft_k_means(points: Floats, clusters: int, softness: float, rng: Generator)
     centres = sample[kernels.seed_centres(coordinates, rng.random((clusters, _CANDIDATES_FOR_A_SEED)))]
     for _ in range(_ROUNDS_OF_K_MEANS):
         planes = 2 * centres
-        planes[:, -1] = 1 - np.einsum("ck,ck->c", centres, centres)  # A centre ends with a 1 too.
+        planes[:, -1] = 1 - np.einsum("ck,ck->c", centres, centres)  # −|c|², without the 1 at the centre's end.
         sums = _WEIGHT_OF_THE_OLD_CENTRE * centres
         sizes = np.full(clusters, _WEIGHT_OF_THE_OLD_CENTRE, dtype=np.float32)
         mean_closeness = kernels.add_to_nearest(sample @ planes.T, sample, sums, sizes) / len(sample)
         centres = sums / sizes[:, None]
-    mean_square = float(np.vdot(sample, sample)) / len(sample) - 1
+    mean_square = float(np.vdot(sample, sample)) / len(sample) - 1  # Without the 1 at each point's end.
     spread = max(mean_square - mean_closeness, _LEAST_SHARE_OF_SPREAD * mean_square, _LEAST_SPREAD)
     return _as_assignment(points @ (planes.T / np.float32(softness * spread)))
 

@@ -54,6 +54,12 @@ def padded(matrix: Floats) -> Floats:
     return wide
 
 
+def for_rows_of_sums(by_cluster: Floats) -> Floats:
+    """Weights [cluster, …, cell] as the matrix to multiply `Summer.rows` by, which gives a column for each cluster."""
+    like_the_sums = padded(by_cluster.astype(np.float32))
+    return like_the_sums.reshape(len(by_cluster), -1).T
+
+
 @dataclass(frozen=True)
 class Runs:
     """The entries of one axis, in runs of one id and one slot.
