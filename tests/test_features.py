@@ -60,9 +60,16 @@ def test_any_frame_reads_back(read, width, rows, seed):
     assert columns_of(table.take(np.array([1, 0]))) == frame.iloc[[1, 0]].to_dict("list")
 
 
+def test_the_numbers_that_pandas_heads_columns_with_pass_for_no_example(read):
+    contents = pd.DataFrame([[3.5, 4.5, 1], [5.5, 6.1, 0]]).to_csv(index=False)
+    assert [condition.argument for condition in read(contents, value=3).conditions] == ["header"]
+    settled = read(contents, value=3, header=True)
+    assert (len(settled), settled.conditions) == (2, ())
+
+
 def test_a_new_file_is_read_as_the_first_was(read):
     reading = read(CLEAN, value="y", ids=["code"]).reading
-    table = read("y,other,town,age,code\n1,x,12,5,k\n", **reading)
+    table = read("Y,other,Town,AGE,code\n1,x,12,5,k\n", **reading)
     assert (columns_of(table), table.values.tolist(), table.ids[0].tolist()) == (
         {"age": [5], "town": ["12"]},
         [1],
@@ -71,13 +78,19 @@ def test_a_new_file_is_read_as_the_first_was(read):
     assert read("town,age\na,5\n", **reading | {"values": "none"}).values is None
     with pytest.raises(pb.InputError, match="named 'town'"):
         read("y,age\n1,5\n", **reading)
+    with pytest.raises(pb.InputError, match="named 'y'"):
+        read("town,age\na,5\n", **reading)
 
 
 def test_columns_without_names_never_shift_silently(read):
     reading = read("p,x,1\ne,x,2\np,y,3\n", value=1).reading
     assert columns_of(read("e,y,4\n", **reading)) == {"column 2": ["y"], "column 3": [4]}
-    with pytest.raises(pb.InputError, match="column 3"):
-        read("y,4\n", **reading | {"values": "none"})
+    assert columns_of(read("y,4\n", **reading | {"values": "none"})) == {"column 2": ["y"], "column 3": [4]}
+    for contents in "y,4\n", "new,e,y,4\n":
+        with pytest.raises(pb.InputError, match="where the first table had 3"):
+            read(contents, **reading)
+    with pytest.raises(pb.InputError, match="needs a header"):
+        read("31,a,b,1\n", **read(CLEAN, value="y").reading)
 
 
 @pytest.mark.parametrize(

@@ -134,3 +134,14 @@ def test_a_kind_of_evidence_brings_its_flags(run):
     assert run(f"compare {figures}", EXAMPLE).json["best"]["bound"] == "second-moment"
     assert "LossSpread needs --candidates" in run("compare --empirical 0 --variance 0 --n 9 --plugin", EXAMPLE).error
     assert run("compare --empirical 0 --kl 0 --n 9 --json --plugin", EXAMPLE).json["best"]["bound"] in ("kl", "catoni")
+
+
+@pytest.mark.parametrize("command", ["bound kl", "compare"])
+def test_a_plugins_default_never_excuses_a_forgotten_kl(run, command):
+    Path("lenient.py").write_text(
+        "import dataclasses, pacbayes_toolkit as pb\n"
+        "@dataclasses.dataclass(frozen=True, kw_only=True)\n"
+        "class Lenient(pb.MeanLoss):\n    kl: float = 0.0\n"
+        "pb.register(type('Mine', (pb.Bound,), dict(name='mine', accepts=Lenient)))\n"
+    )
+    assert "MeanLoss needs --kl" in run(f"{command} --empirical 0.1 --n 100 --plugin lenient.py").error

@@ -86,14 +86,15 @@ def _forms(first: type["Evidence"] | None = None) -> list[_Form]:
 def evidence_from(
     flags: Mapping[str, object], file: str | None, expected: type["Evidence"] | None = None
 ) -> "Evidence":
-    """The evidence in the `flags` and the JSON `file`, of the kind that their fields fit best."""
+    """The evidence in the `flags` and the JSON `file`, of the first kind that has all those fields."""
     fields = {**_fields_in(file), **flags}
     if not fields and expected is None:
         raise InputError("give the evidence, such as --empirical E --n N --kl K; --help lists the flags")
 
-    def misfit(form: _Form) -> tuple[int, bool, int]:
+    def misfit(form: _Form) -> tuple[int, bool]:
+        """What is missing does not count, or a plugin's kind with a default for kl would excuse a forgotten one."""
         unexpected = expected is not None and not issubclass(form.kind, expected)
-        return len(form.extra(fields)), unexpected, len(form.missing(fields))
+        return len(form.extra(fields)), unexpected
 
     form = min(_forms(expected), key=misfit)
     kind = form.kind.__name__

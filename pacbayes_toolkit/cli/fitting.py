@@ -93,7 +93,8 @@ def fit(
     running = given({each: flags[each] for each in ("seed", "jobs", "scheduler")})
     settings = _settings(model, flags["options"] | declared_values(flags) | running)
     if output:
-        _refuse_to_overwrite(output, [file, test, *settings.values()])
+        choices = {flag.name for flag in model.flags if flag.choices}
+        _refuse_to_overwrite(output, [file, test, *(settings[each] for each in settings if each not in choices)])
         check_supported(model, "dump")
         check_writable(output)
     folder = make_folder(plots) if plots else None
@@ -127,7 +128,7 @@ def _settings(model: "Model", flags: Mapping[str, object]) -> dict[str, object]:
 
 
 def _refuse_to_overwrite(output: str, arguments: Iterable[object]) -> None:
-    """Any word on the command line may name a file that the model reads."""
+    """Any free word on the command line may name a file that the model reads."""
     target = Path(output).resolve()
     for argument in arguments:
         if isinstance(argument, list | tuple):

@@ -34,6 +34,8 @@ def predict(path: str, file: str, rule: str | None, as_json: bool, **flags: obje
     with blaming("model", model.name):
         table = options.read(file, model.reading(fitted, {}), {"values": "none"}, options.reading_flags(flags))
         predictions = model.predict(fitted, table, rule)
+        if any(len(column) != len(table) for column in predictions.values()):
+            raise ValueError(f"predict must give an entry for each of the {len(table):,} rows")
     if "unseen" in predictions:
         unseen = sum(map(bool, predictions["unseen"]))
         notice(f"{unseen:,} of {len(table):,} rows ({unseen / max(1, len(table)):.1%}) have an id that is new.")

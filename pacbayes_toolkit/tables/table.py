@@ -172,7 +172,7 @@ def _kind_of(column: Items | pd.Series) -> str:
 
 def _about_features(features: pd.DataFrame) -> str:
     labels = sum(_kind_of(column) == "labels" for _, column in features.items())
-    return f"{counted(features.shape[1], 'feature')}, of which {labels:,} as labels"
+    return f"features: {features.shape[1] - labels:,} of numbers and {labels:,} of labels"
 
 
 def as_text(ids: Items) -> Texts:

@@ -75,23 +75,33 @@ class SecondMoment(pb.Bound[LossSpread]):
         return np.asarray(np.min(at_each_rate, axis=0))
 
 
-def of_coins(heads: NDArray[np.integer], n: int, candidates: int) -> LossSpread:
-    """A batch, with an entry for each count of heads. A coin loses 1 on tails and 5 on heads."""
+def of_coins(heads: NDArray[np.integer], n: int, candidates: int, low: float, high: float) -> LossSpread:
+    """A batch, with an entry for each count of heads. A coin loses `low` on tails and `high` on heads."""
     share = heads / n
-    variance = 4**2 * share * (1 - share)
-    return LossSpread(empirical=1 + 4 * share, variance=variance, candidates=candidates, n=n, loss_range=(1, 5))
+    mean = np.minimum(low + (high - low) * share, high)
+    variance = (high - low) ** 2 * share * (1 - share)
+    return LossSpread(empirical=mean, variance=variance, candidates=candidates, n=n, loss_range=(low, high))
 
 
 class LuckiestCoin(pb.Scenario):
-    """The luckiest of many coins, for all trials at once."""
+    """The luckiest of many coins, for all trials at once.
+
+    A power that is too high shows only on a range wider than 1, and one that is too low only on a narrower one.
+    """
 
     name = "luckiest-coin"
     yields = LossSpread
-    cases = ({"n": 50, "bias": 0.5}, {"n": 100_000, "bias": 0.05})
+    cases = (
+        {"n": 50, "bias": 0.5, "low": 0, "high": 1},
+        {"n": 100_000, "bias": 0.05, "low": 1, "high": 5},
+        {"n": 100_000, "bias": 0.05, "low": -0.01, "high": 0.01},
+    )
 
-    def batch(self, rng: np.random.Generator, trials: int, n: int, bias: float) -> Iterator[tuple[LossSpread, float]]:
+    def batch(
+        self, rng: np.random.Generator, trials: int, n: int, bias: float, low: float, high: float
+    ) -> Iterator[tuple[LossSpread, float]]:
         heads = rng.binomial(n, bias, size=(trials, COINS))
-        yield of_coins(heads.min(axis=1), n, COINS), 1 + 4 * bias
+        yield of_coins(heads.min(axis=1), n, COINS, low, high), low + (high - low) * bias
 
 
 class EveryCoin(pb.ExactScenario):
@@ -105,7 +115,7 @@ class EveryCoin(pb.ExactScenario):
         for n in (1, 10, 100, 300):
             heads = np.arange(n + 1)
             yield pb.Experiment(
-                evidence=[of_coins(heads, n, coins)],
+                evidence=[of_coins(heads, n, coins, low=1, high=5)],
                 counts=np.column_stack([n - heads, heads]),
                 law=lambda p: np.column_stack([1 - p, p]),
                 truth=lambda p: 1 + 4 * p,
@@ -153,7 +163,7 @@ class BestColumn(pb.Model[ChosenColumn]):
         errors = {column: np.abs(forecasts(table, column, scale) - values) for column in table.features.columns}
         best = min(errors, key=lambda column: float(errors[column].mean()))
         provenance = pb.Provenance(
-            predictor=pb.Predictor(f"the column {best}, clipped to the scale,"),
+            predictor=pb.Predictor(f"the forecasts in {best}, clipped to the scale,"),
             quantity=pb.Quantity("absolute error"),
             conditions=table.conditions,
         )

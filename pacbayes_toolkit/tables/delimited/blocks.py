@@ -38,13 +38,16 @@ def blocks(
     names = [header[at] for at in columns] if header else None
     # The first field tells which rows may be no data, and the one beyond the table which are too long.
     for lines, fields in dialect.chunks(first_line, [0, *columns, dialect.width], notes):
+        first = fields[:, 0]
+        wanted = fields[:, 1:-1]
+        beyond = fields[:, -1]
         kept = np.ones(len(lines), dtype=bool)
-        for row in _doubtful_rows(fields[:, 0], header):
+        for row in _doubtful_rows(first, header):
             if kind := _other_than_data([field.strip() for field in fields[row]], names, dialect):
                 kept[row] = False
                 skipped[kind] += 1
-        block = Block(lines[kept], fields[kept, 1:-1], dialect.source)
-        _refuse_long_rows(block, fields[kept, -1], dialect)
+        block = Block(lines[kept], wanted[kept], dialect.source)
+        _refuse_long_rows(block, beyond[kept], dialect)
         rows += len(block.lines)
         if len(block.lines):
             yield block

@@ -6,7 +6,7 @@ from ..._support.limits import MAX_AXES, check_limit
 from ..._support.text import counted
 from ...errors import InputError, unknown_name
 from .fields import SHEET_ERRORS, are_times, mostly_numbers
-from .names import key, role
+from .names import key, role, unnamed
 from .opening import Opening
 from .wishes import Column
 
@@ -24,7 +24,7 @@ class Columns:
         self._top = opening.top
         self._samples = opening.columns
         self._header = header
-        self.names = [name if header and name else f"column {at + 1}" for at, name in enumerate(opening.top)]
+        self.names = [name if header and name else unnamed(at) for at, name in enumerate(opening.top)]
 
     def position(self, column: Column) -> int:
         """Where the column of this name or number stands."""

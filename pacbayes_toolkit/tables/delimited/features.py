@@ -7,13 +7,38 @@ import numpy as np
 import pandas as pd
 
 from ..._support.arrays import Items, Texts
+from ..._support.text import counted
 from ...errors import InputError
 from .blocks import Block
 from .columns import Columns, check_distinct
 from .fields import Values, Where
-from .names import is_an_index
+from .names import is_an_index, number_of_unnamed, unnamed
 from .opening import Opening
 from .wishes import Wishes
+
+
+def line_up_with_an_earlier_table(columns: Columns, wishes: Wishes, source: str) -> None:
+    """Columns without a header go by their places, so a file of another width would be read with them shifted.
+
+    One that is read for its features alone may lack just the value column, and the others then keep their names.
+    """
+    if not isinstance(wishes.features, Mapping) or not wishes.like:
+        return
+    numbers = [number_of_unnamed(name) for name in (*wishes.features, *wishes.like)]
+    if numbers[0] is None:
+        raise InputError(
+            f"{source} needs a header, to match its columns with the first table's; add one, or give --header"
+        )
+    width = max(filter(None, numbers))
+    earlier = [unnamed(at) for at in range(width)]
+    without_the_value = [name for name in earlier if name != wishes.like[-1]]
+    if wishes.values == "none" and len(columns.names) == len(without_the_value):
+        columns.names = without_the_value
+    elif len(columns.names) != width:
+        raise InputError(
+            f"{source} has {counted(len(columns.names), 'column')} and no header, where the first table had {width}; "
+            "give it the same columns in the same order"
+        )
 
 
 def ids_and_value_beside_features(columns: Columns, wishes: Wishes) -> tuple[list[int], int | None]:
@@ -23,6 +48,8 @@ def ids_and_value_beside_features(columns: Columns, wishes: Wishes) -> tuple[lis
         ids = wishes.ids_like(columns.names) or []
     if wishes.seeks_value:
         value = wishes.value_like(columns.names)
+        if value is None and wishes.like and wishes.like[-1]:
+            value = columns.position(wishes.like[-1])
         if value is None:
             raise columns.unclear("which column to predict", "--value")
     check_distinct(ids, value)
@@ -30,12 +57,16 @@ def ids_and_value_beside_features(columns: Columns, wishes: Wishes) -> tuple[lis
 
 
 class Features:
-    """Collects the columns of features, if any were asked for. Those that are `taken` hold the ids and the value."""
+    """Collects the columns of features, if any were asked for."""
 
-    def __init__(self, opening: Opening, columns: Columns, taken: Sequence[int | None]) -> None:
-        kinds = _kinds_by_position(opening, columns, taken)
+    def __init__(self, opening: Opening, columns: Columns, ids: Sequence[int], value: int | None) -> None:
+        kinds = _kinds_by_position(opening, columns, ids, value)
         self.positions = list(kinds)
         self._names = {at: columns.names[at] for at in kinds}
+        if isinstance(
+            opening.wishes.features, Mapping
+        ):  # As they were asked for, although a file may write them otherwise.
+            self._names = dict(zip(kinds, opening.wishes.features, strict=True))
         self._parsers = {at: Values(kinds[at], opening.wishes.decimal, opening.dialect.delimiter) for at in kinds}
         self._parts: dict[int, list[Items]] = {at: [] for at in kinds}
         for name, count in Counter(self._names.values()).items():
@@ -57,16 +88,16 @@ class Features:
         return pd.DataFrame({name: pd.Series(column, dtype=column.dtype) for name, column in columns.items()})
 
 
-def _kinds_by_position(opening: Opening, columns: Columns, taken: Sequence[int | None]) -> dict[int, str]:
+def _kinds_by_position(opening: Opening, columns: Columns, ids: Sequence[int], value: int | None) -> dict[int, str]:
     wanted = opening.wishes.features
     if not wanted:
         return {}
     if isinstance(wanted, Mapping):
         kinds = {columns.position(name): kind for name, kind in wanted.items()}
-        if len(kinds) < len(wanted) or taken[-1] in kinds:
+        if len(kinds) < len(wanted) or value in kinds:
             raise InputError("a column is named twice; give the value and each feature its own")
         return kinds
-    free = [at for at, name in enumerate(columns.names) if at not in taken and not is_an_index(name)]
+    free = [at for at, name in enumerate(columns.names) if at not in (*ids, value) and not is_an_index(name)]
     kinds = {at: "auto" for at in free if not columns.is_blank(at)}
     if not kinds:
         raise InputError(f"{opening.dialect.source} has no column left for features; check it, or give --delimiter")

@@ -49,14 +49,21 @@ def _has_column_names(opening: Opening) -> bool:
 
 
 def _is_numbered_by_pandas(opening: Opening) -> bool:
-    """pandas heads columns that have no name 0, 1, 2 and so on. Above numbers alone, those could be data."""
-    numbered = opening.width > 2 and opening.top == [str(at) for at in range(opening.width)]
-    return numbered and not all(map(mostly_numbers, opening.columns))
+    """Above numbers alone, or in a pair, such a row could be data."""
+    return opening.width > 2 and _numbers_its_columns(opening) and not all(map(mostly_numbers, opening.columns))
 
 
-def may_be_a_series_of_pandas(opening: Opening) -> bool:
-    """Whether a lone column begins with 0, and goes on as pandas writes floats and booleans: never as 0 or 1."""
-    return opening.top == ["0"] and bool(opening.body) and not any(map(str.isdigit, opening.columns[0]))
+def may_be_numbered_by_pandas(opening: Opening) -> bool:
+    """Whether a top row that passed for data may be a header all the same."""
+    if not opening.body or not _numbers_its_columns(opening):
+        return False
+    # A lone 0 is an ordinary value, unless the rest are written as pandas writes floats and booleans: never as 0 or 1.
+    return opening.width > 1 or not any(map(str.isdigit, opening.columns[0]))
+
+
+def _numbers_its_columns(opening: Opening) -> bool:
+    """pandas heads columns that have no name 0, 1, 2 and so on."""
+    return opening.top == [str(at) for at in range(opening.width)]
 
 
 def _has_column_labels(opening: Opening) -> bool:

@@ -10,9 +10,9 @@ from ...evidence import Condition
 from ..table import Table
 from .blocks import blocks, doubts_about_gaps, refuse_short_rows
 from .columns import Columns
-from .features import Features, ids_and_value_beside_features
+from .features import Features, ids_and_value_beside_features, line_up_with_an_earlier_table
 from .fields import Ids, Values
-from .headers import may_be_a_series_of_pandas
+from .headers import may_be_numbered_by_pandas
 from .opening import Opening
 
 _MOST_IGNORED_NAMED = 4
@@ -23,11 +23,13 @@ def long_table(opening: Opening, header: bool, values: Values) -> Table:
     dialect = opening.dialect
     columns = Columns(opening, header)
     if opening.wishes.features:
+        if not header:
+            line_up_with_an_earlier_table(columns, opening.wishes, dialect.source)
         id_columns, value_column = ids_and_value_beside_features(columns, opening.wishes)
         refuse_short_rows(dialect, opening.first_line(header))
     else:
         id_columns, value_column = columns.chosen()
-    features = Features(opening, columns, taken=[*id_columns, value_column])
+    features = Features(opening, columns, id_columns, value_column)
     used = [at for at in (*id_columns, value_column, *features.positions) if at is not None]
     if not used:
         raise InputError(f"{dialect.source} has no column of values; choose one with --value")
@@ -59,7 +61,7 @@ def long_table(opening: Opening, header: bool, values: Values) -> Table:
         source=dialect.source,
         lines=np.concatenate(lines),
         notes=(*notes, *_about_the_ignored(columns.names, used)),
-        conditions=() if id_columns else _doubts_without_ids(opening, header),
+        conditions=_doubts_about_bare_rows(opening, header) if features.positions or not id_columns else (),
     )
 
 
@@ -70,11 +72,12 @@ def _about_the_ignored(names: Sequence[str], used: Sequence[int]) -> list[str]:
     return [f"ignored {', '.join(ignored)}"] if ignored else []
 
 
-def _doubts_without_ids(opening: Opening, header: bool) -> tuple[Condition, ...]:
-    """With no id beside a value, a header can pass for one, and a missing one for an empty row."""
+def _doubts_about_bare_rows(opening: Opening, header: bool) -> tuple[Condition, ...]:
+    """Where each row is an example, a header can pass for one, and a missing one for an empty row."""
     first_line = opening.first_line(header)
     doubts = doubts_about_gaps(opening.dialect, first_line)
-    if opening.wishes.header is None and not header and may_be_a_series_of_pandas(opening):
-        doubt = f"the 0 on line {first_line} was counted as a value, but pandas writes such a header"
+    if opening.wishes.header is None and not header and may_be_numbered_by_pandas(opening):
+        counted_as = "was counted as a value" if opening.width == 1 else "was taken to begin a row of data"
+        doubt = f"the 0 on line {first_line} {counted_as}, but pandas writes such a header"
         doubts += (Condition(doubt, "give --header or --no-header", "header"),)
     return doubts

@@ -24,3 +24,14 @@ def role(name: str) -> str | None:
 def is_an_index(name: str) -> bool:
     """Whether a column of this name just numbers the rows, as pandas writes one."""
     return key(name) in ("index", "unnamed0")
+
+
+def unnamed(position: int) -> str:
+    """What stands for the name of a column that has none."""
+    return f"column {position + 1}"
+
+
+def number_of_unnamed(name: str) -> int | None:
+    """The number from 1 of the column that `unnamed` gave this name, if it did."""
+    found = re.fullmatch(r"column (\d+)", name)
+    return None if found is None else int(found[1])
