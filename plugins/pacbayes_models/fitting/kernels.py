@@ -112,8 +112,8 @@ def seed_centres(coordinates: Floats, draws: Floats) -> Integers:
             if cost < least:
                 least = cost
                 chosen[centre] = candidate
-                with_the_best[:] = with_the_candidate
-        nearest[:] = with_the_best
+                with_the_best = with_the_candidate.copy()
+        nearest = with_the_best
         total = least
     return chosen
 

@@ -199,7 +199,7 @@ class LevelProblem(Problem[LevelPredictor]):
         """The layout that evidence is summed on, and the value that each of its features stands for."""
         if not self.layout.interpolated:
             return self.layout, self.loss.knots()
-        _, values = self._fine_features()
+        values = self._fine_features()[1]  # The features are not kept, as they would double the peak memory.
         return self._layout_of(self._fine_features_alone), values
 
     def _fine_features(self) -> tuple[Features, Values]:
