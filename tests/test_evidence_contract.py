@@ -1,6 +1,7 @@
 """A plugin's kind of evidence can do, by public names, all that the built-in ones can."""
 
 import dataclasses
+import importlib
 import json
 import math
 from collections import deque
@@ -364,3 +365,28 @@ def test_own_evidence_is_saved_once_its_model_lists_it(tmp_path):
     pb.save([evidence], tmp_path / "model")
     (loaded,) = pb.load(tmp_path / "model")
     assert pb.certify(loaded, Chebyshev()) == pb.certify(evidence, Chebyshev())
+
+
+class OfAnyKind(pb.Scenario):
+    name = "of-any-kind"
+
+    def trial(self, rng):
+        yield self.yields(**MEAN), 0.5
+
+
+def test_a_rerun_notices_an_edit_to_the_module_of_a_kind(tmp_path, monkeypatch, caplog):
+    source = tmp_path / "edited_kind.py"
+    source.write_text("import pacbayes_toolkit as pb\nclass Kind(pb.MeanLoss): pass\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    scenario = OfAnyKind()
+    monkeypatch.setattr(OfAnyKind, "yields", importlib.import_module("edited_kind").Kind, raising=False)
+
+    def keeps_its_cells():
+        caplog.clear()
+        with caplog.at_level("INFO", "pacbayes_toolkit"):
+            pb.validate("kl", scenarios=scenario, trials=20, out=tmp_path / "out")
+        return "Keeping" in caplog.text
+
+    assert [keeps_its_cells(), keeps_its_cells()] == [False, True]
+    source.write_text(source.read_text() + "# Edited.\n")
+    assert not keeps_its_cells()

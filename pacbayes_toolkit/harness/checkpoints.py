@@ -27,8 +27,7 @@ class Checkpoints:
         self._fingerprints: dict[int, str] = {}
 
     def file_for(self, bound: Bound, scenario: Scenario, *settings: object) -> Path:
-        """Where these tallies belong. Editing the code of the bound, the scenario, their evidence or the toolkit
-        changes it."""
+        """Where these tallies belong. Editing the bound, the scenario, their evidence or the toolkit changes it."""
         for item in (bound, scenario):
             if id(item) not in self._fingerprints:
                 self._fingerprints[id(item)] = _fingerprint(item)

@@ -62,11 +62,10 @@ class Features:
     def __init__(self, opening: Opening, columns: Columns, ids: Sequence[int], value: int | None) -> None:
         kinds = _kinds_by_position(opening, columns, ids, value)
         self.positions = list(kinds)
-        self._names = {at: columns.names[at] for at in kinds}
-        if isinstance(
-            opening.wishes.features, Mapping
-        ):  # As they were asked for, although a file may write them otherwise.
-            self._names = dict(zip(kinds, opening.wishes.features, strict=True))
+        wanted = opening.wishes.features
+        # Columns keep the names that they were asked for by, although a file may write those in another case.
+        names = list(wanted) if isinstance(wanted, Mapping) else [columns.names[at] for at in kinds]
+        self._names = dict(zip(kinds, names, strict=True))
         self._parsers = {at: Values(kinds[at], opening.wishes.decimal, opening.dialect.delimiter) for at in kinds}
         self._parts: dict[int, list[Items]] = {at: [] for at in kinds}
         for name, count in Counter(self._names.values()).items():
