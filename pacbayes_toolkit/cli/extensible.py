@@ -41,16 +41,8 @@ class ExtensibleCommand(click.Command):
     def extended(self, subject: str | None) -> click.Command:
         """An ordinary subcommand, with the flags of this subject before its own."""
         extension = self.extension(subject)
-        reserved = {
-            "--help",
-            *(word for parameter in self.params for word in parameter.opts + parameter.secondary_opts),
-        }
-        for flag in extension.shown:
-            if not reserved.isdisjoint(_words_of(flag)):
-                notice(
-                    f"A plugin's {flag_name(flag.name)} is left out, as the command has that flag; it needs renaming."
-                )
-        taken = set(reserved)
+        taken = self._own_words()
+        _notice_clashes(extension.shown, taken)
         added = []
         for flag in (*extension.shown, *extension.hidden):
             if taken.isdisjoint(_words_of(flag)):
@@ -58,6 +50,12 @@ class ExtensibleCommand(click.Command):
                 added.append(_option_for(flag, hidden=flag not in extension.shown))
         parameters = [*added, *self.params]
         return click.Command(self.name, callback=self.callback, params=parameters, help=extension.help or self.help)
+
+    def _own_words(self) -> set[str]:
+        words = {"--help"}
+        for parameter in self.params:
+            words.update(parameter.opts, parameter.secondary_opts)
+        return words
 
     def make_context(
         self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
@@ -90,6 +88,12 @@ def declared_values(parameters: Mapping[str, object]) -> dict[str, object]:
 def defaults_of(flags: Iterable[Flag]) -> dict[str, object]:
     """The values of those flags that have one without being given."""
     return {flag.name: flag.default for flag in flags if flag.default is not None}
+
+
+def _notice_clashes(flags: Iterable[Flag], own_words: set[str]) -> None:
+    for flag in flags:
+        if not own_words.isdisjoint(_words_of(flag)):
+            notice(f"A plugin's {flag_name(flag.name)} is left out, as the command has that flag; it needs renaming.")
 
 
 def _words_of(flag: Flag) -> list[str]:

@@ -93,8 +93,9 @@ def fit(
     running = given({each: flags[each] for each in ("seed", "jobs", "scheduler")})
     settings = _settings(model, flags["options"] | declared_values(flags) | running)
     if output:
-        choices = {flag.name for flag in model.flags if flag.choices}
-        _refuse_to_overwrite(output, [file, test, *(settings[each] for each in settings if each not in choices)])
+        with_fixed_choices = {flag.name for flag in model.flags if flag.choices}
+        free_words = [value for setting, value in settings.items() if setting not in with_fixed_choices]
+        _refuse_to_overwrite(output, [file, test, *free_words])
         check_supported(model, "dump")
         check_writable(output)
     folder = make_folder(plots) if plots else None
