@@ -106,8 +106,9 @@ class Coclusterer(pb.Model[Estimator]):
         else:
             columns = {fit.predictor.prediction_name: fit.predict(table, rule)}
             rule = rule or fit.default_rule
-        covered = fit.within_scope(table) & (rule in fit.covered_rules)
-        return {**columns, "rule": [rule] * len(table), "covered": covered, "unseen": fit.predictor.unseen(codes)}
+        unseen = fit.predictor.unseen(codes)
+        covered = fit.within_scope(table, unseen) & (rule in fit.covered_rules)
+        return {**columns, "rule": [rule] * len(table), "covered": covered, "unseen": unseen}
 
     def clusters(self, fitted: Estimator) -> "DataFrame":
         return fitted.clusters()

@@ -85,4 +85,8 @@ class Predictor(ABC):
 
     def distribution(self, codes: Sequence[Integers]) -> tuple[Items, Floats]:
         """What the Gibbs rule can predict, and the probability of each for each row."""
-        raise pb.InputError(f"rule must be one of {', '.join(self.rules)}, not 'distribution'")
+        raise self.unknown_rule("distribution")
+
+    def unknown_rule(self, rule: str) -> pb.InputError:
+        """The error for a rule that this predictor does not have."""
+        return pb.InputError(f"rule must be one of {', '.join(self.rules)}, not {rule!r:.60}")

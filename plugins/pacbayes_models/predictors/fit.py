@@ -123,11 +123,11 @@ class Fit(Generic[AnyPredictor]):
             order = [table.columns.index(name) for name in self.columns]
         return [table.positions(axis, ids)[table.codes[axis]] for axis, ids in zip(order, self.ids, strict=True)]
 
-    def within_scope(self, table: pb.Table) -> Mask:
-        """Which rows the certificate speaks of. A closed alphabet or a fixed set of positions leaves new ids out."""
+    def within_scope(self, table: pb.Table, unseen: Mask) -> Mask:
+        """Which rows the certificate speaks of. A closed alphabet or fixed positions leave the `unseen` ones out."""
         if self.predictor.covers_new_ids and self.provenance.sampling != pb.Sampling.FIXED_POSITIONS:
             return np.ones(len(table), dtype=bool)
-        return ~self.predictor.unseen(self.codes(table))
+        return ~unseen
 
     def generator(self, random_state: RandomState) -> np.random.Generator:
         """The user's generator, or else one that the model's seed fixes."""
@@ -137,7 +137,7 @@ class Fit(Generic[AnyPredictor]):
         """A prediction for each row, by default under a rule that the certificate covers."""
         rule = rule or self.default_rule
         if rule not in self.predictor.rules:
-            raise pb.InputError(f"rule must be one of {', '.join(self.predictor.rules)}, not {rule!r:.60}")
+            raise self.predictor.unknown_rule(rule)
         draws = partial(uniform_draws, table, self.generator(random_state))
         return self.predictor.predict(self.codes(table), rule, draws)
 
@@ -196,7 +196,7 @@ class GraphFit(Fit[Predictor]):
     loops: int
     repeats: int
 
-    def within_scope(self, table: pb.Table) -> Mask:
+    def within_scope(self, table: pb.Table, unseen: Mask) -> Mask:
         tails, heads = table.codes
         is_a_loop = table.positions(1, table.ids[0])[heads] == tails
-        return np.asarray(super().within_scope(table) & ~is_a_loop)
+        return np.asarray(super().within_scope(table, unseen) & ~is_a_loop)

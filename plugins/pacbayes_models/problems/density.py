@@ -136,9 +136,10 @@ class DensityProblem(Problem[DensityPredictor]):
             counts = sparse.coo_array(entries, shape=self._alphabet_sizes)
             evidence = pb.GridCounts(counts=counts, assignments=self._for_each_axis(assignments))
             cells = evidence.cell_frequencies
-            density = (
-                pb.certify(evidence).estimator if self.for_bound else self._predictive(cells, evidence.assignments)
-            )
+            if self.for_bound:
+                density = pb.certify(evidence, delta=COMPARISON_DELTA).estimator
+            else:
+                density = self._predictive(cells, evidence.assignments)
         else:
             evidence = None
             (table,) = self.layout.table(assignments)
