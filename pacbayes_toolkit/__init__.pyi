@@ -14,6 +14,7 @@ from .evidence import Frequencies as Frequencies
 from .evidence import GraphLoss as GraphLoss
 from .evidence import GridCounts as GridCounts
 from .evidence import GridLoss as GridLoss
+from .evidence import LossCounts as LossCounts
 from .evidence import LossDistribution as LossDistribution
 from .evidence import MeanLoss as MeanLoss
 from .evidence import MixtureCounts as MixtureCounts
@@ -23,6 +24,7 @@ from .evidence import Predictor as Predictor
 from .evidence import Provenance as Provenance
 from .evidence import Quantity as Quantity
 from .evidence import RecursiveLoss as RecursiveLoss
+from .evidence import SampledBlocks as SampledBlocks
 from .evidence import SampledLoss as SampledLoss
 from .evidence import Sampling as Sampling
 from .evidence import SharedVoteLosses as SharedVoteLosses
@@ -53,11 +55,18 @@ from .saving import save as save
 from .scenario import Scenario as Scenario
 from .tables.reading import read_table as read_table
 from .tables.table import Table as Table
+from .workflows.class_reports import ClassifierCertificates as ClassifierCertificates
+from .workflows.classifiers import certify_classifier as certify_classifier
 from .workflows.comparison import Comparison as Comparison
 from .workflows.comparison import compare as compare
+from .workflows.divergences import categorical_kl as categorical_kl
+from .workflows.divergences import gaussian_kl as gaussian_kl
+from .workflows.estimators import CertifiedEstimator as CertifiedEstimator
 from .workflows.forests import CertifiedVote as CertifiedVote
 from .workflows.forests import certify_forest as certify_forest
+from .workflows.held_out import certify_difference as certify_difference
 from .workflows.held_out import certify_losses as certify_losses
+from .workflows.held_out import certify_score as certify_score
 from .workflows.planning import sample_size as sample_size
 from .workflows.posteriors import CertifiedPosterior as CertifiedPosterior
 from .workflows.posteriors import certify_posterior as certify_posterior
@@ -65,6 +74,4 @@ from .workflows.priors import LearntPrior as LearntPrior
 from .workflows.priors import learn_prior as learn_prior
 from .workflows.recursion import CertifiedRecursion as CertifiedRecursion
 from .workflows.recursion import certify_recursive as certify_recursive
-from .workflows.stochastic import categorical_kl as categorical_kl
 from .workflows.stochastic import certify_stochastic as certify_stochastic
-from .workflows.stochastic import gaussian_kl as gaussian_kl

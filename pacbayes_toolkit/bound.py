@@ -21,7 +21,7 @@ class Bound(Generic[Accepted]):
     - `vectorised`: the methods take evidence whose numbers are arrays, with one entry for each trial.
     - `anytime`: the bound holds for all n at once, so validation also tries repeated looks.
     - `sampling`: the schemes under which the theorem is proved. A certificate assumes one that the evidence allows too.
-    - `implied_by`: the name of a bound that is never looser, so that `compare` spends no δ on this one.
+    - `implied_by`: the name of a bound that is never looser. Where that applies too, `compare` spends no δ on this one.
     - `source`: where the proof is.
 
     Make the class a frozen dataclass to give it options, which `certify` and `--option` can set. For a type checker,

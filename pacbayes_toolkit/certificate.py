@@ -21,7 +21,9 @@ class Certificate:
 
     - `lower` is None, or holds jointly with `upper`. `per_axis` is set where each axis has a bound of its own.
     - `terms` itemises the complexity in nats, and `delta_spent` divides δ among events.
-    - `trivial` is what can be had without data; a certificate that is no better is `vacuous`.
+    - `side` is what was asked about: "upper", "lower" or "both". With "lower", `upper` is just the top of the range.
+    - `trivial` and `trivial_lower` are what can be had without data; a certificate that is no better is `vacuous`.
+    - `baseline` is what the best constant prediction scored on the sample, where that is known.
     - `conditions` are the `assumptions` known to be in doubt, such as a scale read off the data.
     - `sampling` holds the schemes under which it is true. The probability is also over any Monte Carlo `draws`.
     - `evidence` is what it was computed from. `estimator` is the distribution whose log loss is certified, where
@@ -46,13 +48,18 @@ class Certificate:
     per_axis: tuple[float, ...] | None = None
     sampling: Sampling = Sampling.IID
     draws: int | None = None
+    side: str = "upper"
+    trivial_lower: float = -math.inf
+    baseline: float | None = None
     evidence: Evidence = field(default=UNSET, repr=False, compare=False)
     estimator: Any = field(default=None, repr=False, compare=False)
 
     @property
     def vacuous(self) -> bool:
-        """Whether the certificate says no more than `trivial`."""
-        return self.upper >= self.trivial
+        """Whether the certificate says no more, on its `side`, than can be had without data."""
+        if self.side == "upper" or self.lower is None:
+            return self.upper >= self.trivial
+        return self.upper >= self.trivial and self.lower <= self.trivial_lower
 
     @property
     def conditional(self) -> bool:
@@ -73,6 +80,8 @@ class Certificate:
             )
         if isinstance(self.evidence, TransductiveLoss) and total != self.evidence.total:
             raise InputError(f"this certificate is about a table of {self.evidence.total:,} rows; give that total")
+        if self.side == "lower":
+            raise InputError("this certificate has no upper side to carry over; ask for side='upper' or 'both'")
         if self.empirical is None or not getattr(self.evidence, "exact_empirical", False):
             raise InputError("this evidence has no exact mean loss on the sample; use kl or klinf, on one that has")
         excess = (self.upper - self.empirical) * self.n / (total - self.n)
@@ -88,21 +97,33 @@ class Certificate:
 
     def __str__(self) -> str:
         confidence = f"1 − {self.delta!r}" if self.delta < 1e-6 else f"{1 - Decimal(repr(self.delta)):f}"
-        claim = f"at most {rounded_up(self.upper)}"
-        if self.lower is not None:
-            claim = f"at least {rounded_down(self.lower)} and {claim}"
+        claims = [] if self.lower is None else [f"at least {rounded_down(self.lower)}"]
+        if self.side != "lower":
+            claims.append(f"at most {rounded_up(self.upper)}")
         chance = f"the sample (n = {self.n:,})"
         if self.draws is not None:
             chance += f" and {counted(self.draws, 'Monte Carlo draw')}"
         sentences = [
             f"With probability at least {confidence} over {chance}, the {self.quantity} of "
-            f"{self.predictor} is {claim}, by the {self.bound} bound."
+            f"{self.predictor} is {' and '.join(claims)}, by the {self.bound} bound."
         ]
         if self.vacuous:
-            sentences.append(f"This is vacuous: {self.trivial:.5g} can be had without data.")
+            sentences.append(f"This is vacuous: {self._without_data()} can be had without data.")
+        if self.baseline is not None:
+            sentences.append(self._beside_the_baseline(self.baseline))
         if self.conditions:
             sentences.append(f"This is conditional: {'. Also, '.join(self.conditions)}.")
         return " ".join(sentences)
+
+    def _without_data(self) -> str:
+        ends = {"upper": [self.trivial], "lower": [self.trivial_lower], "both": [self.trivial_lower, self.trivial]}
+        return " to ".join(f"{end:.5g}" for end in ends[self.side])
+
+    def _beside_the_baseline(self, baseline: float) -> str:
+        scored = f"The best constant scored {baseline:.5g} on this sample"
+        if self.side == "upper" and self.upper >= baseline:
+            return f"{scored}, so the certificate shows no gain over it."
+        return f"{scored}."
 
 
 def rounded_up(value: float) -> str:

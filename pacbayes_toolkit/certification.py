@@ -15,6 +15,7 @@ from .evidence.batches import batch_size
 from .evidence.units import in_unit_range
 from .registry import default_registry
 from .reserved import is_built_in
+from .sides import side_of
 
 
 def certify(
@@ -40,9 +41,10 @@ def certify(
 
 
 def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Sequence[str] = ()) -> Certificate:
-    """The one place where a certificate is made. If `theorem` is one of `rivals`, they share δ equally."""
+    """The one place where evidence becomes a certificate. If `theorem` is one of `rivals`, they share δ equally."""
     _check_for(theorem, evidence)
-    own_delta = delta / len(rivals) if rivals else delta
+    available = delta * evidence.provenance.delta_share
+    own_delta = available / len(rivals) if rivals else available
     result = claim(theorem, evidence, own_delta)
     if result is None:
         refusal = theorem.refusal(in_unit_range(evidence, theorem.accepts))
@@ -51,26 +53,54 @@ def certificate_of(evidence: Evidence, theorem: Bound, delta: float, rivals: Seq
     quantity = quantity_of(theorem)
     provenance = _provenance_under(theorem, evidence)
     terms = theorem.terms(result.judged, own_delta)
-    delta_spent = dict.fromkeys(rivals, own_delta) if rivals else theorem.delta_spent(result.judged, delta)
+    delta_spent = dict.fromkeys(rivals, own_delta) if rivals else dict(theorem.delta_spent(result.judged, available))
+    if available < delta:
+        delta_spent["other statements"] = delta - available
+    stated = provenance._about(quantity)
     return Certificate(
         bound=theorem.name,
         upper=float(result.upper.max()),
         lower=None if result.lower is None else float(result.lower.min()),
         per_axis=tuple(result.upper[0].tolist()) if result.upper.size > 1 else None,
+        side=side_of(theorem),
         delta=delta,
         n=evidence.n,
         draws=evidence.monte_carlo_draws(),
         empirical=evidence.empirical_value(quantity),
         trivial=evidence.trivial(quantity),
-        quantity=str(provenance._about(quantity) or evidence.quantities[quantity]),
+        trivial_lower=evidence.least_value(quantity),
+        baseline=None if stated is None else stated.baseline,
+        quantity=str(stated or evidence.quantities[quantity]),
         predictor=evidence.covered_predictor(result.estimator),
         terms={name: float(nats) for name, nats in terms.items()},
-        delta_spent=dict(delta_spent),
+        delta_spent=delta_spent,
         sampling=provenance.sampling,
         assumptions=tuple(theorem.assumptions(evidence.with_provenance(provenance))),
         conditions=tuple(map(str, provenance.conditions)),
         evidence=evidence,
         estimator=result.estimator,
+    )
+
+
+def certificate_without_data(provenance: Provenance, ends: tuple[float, float], side: str, delta: float) -> Certificate:
+    """All that no observation shows: that the quantity lies between the `ends` of its range."""
+    low, high = ends
+    return Certificate(
+        bound="trivial",
+        upper=high,
+        lower=None if side == "upper" else low,
+        side=side,
+        delta=delta,
+        n=0,
+        empirical=None,
+        trivial=high,
+        trivial_lower=low,
+        quantity=str(provenance.quantity),
+        predictor=str(provenance.predictor),
+        terms={},
+        delta_spent={},
+        sampling=provenance.sampling,
+        assumptions=(),
     )
 
 

@@ -41,8 +41,8 @@ def test_no_plugin_reaches_into_another_objects_private_state():
 def test_the_core_names_no_plugin():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "pacbayes_toolkit").rglob("*.py"))
     flags = {flag.name.replace("_", "-") for model in pb.models().values() for flag in model.flags}
-    of_evidence = {"weights"}
-    assert [flag for flag in flags - of_evidence if re.search(rf"--{flag}(?![\w-])", source)] == []
+    also_the_cores_own = {"weights", "iid", "loss", "scale"}
+    assert [flag for flag in flags - also_the_cores_own if re.search(rf"--{flag}(?![\w-])", source)] == []
     assert "pacbayes_models" not in source
 
 

@@ -69,12 +69,12 @@ def test_a_certificate_follows_its_units(share, low, span, bound):
 
 @given(
     st.lists(st.tuples(st.floats(0, 1), st.integers(1, 50)), min_size=1, max_size=5),
-    st.integers(1, 10**7),
+    st.integers(1, 10**5),
     st.floats(0, 1e4),
 )
-def test_a_bound_is_never_tighter_than_the_one_that_implies_it(rows, n, kl):
+def test_a_bound_is_never_tighter_than_the_one_that_implies_it(rows, copies, kl):
     values, counts = map(np.array, zip(*rows, strict=True))
-    evidence = pb.LossDistribution(values=values, weights=counts / counts.sum(), n=n, kl=kl)
+    evidence = pb.LossCounts(values=values, counts=copies * counts, kl=kl)
     for bound in pb.bounds().values():
         if isinstance(evidence, bound.accepts) and bound.implied_by:
             assert pb.certify(evidence, bound.implied_by).upper <= pb.certify(evidence, bound).upper + 1e-9

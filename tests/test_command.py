@@ -57,7 +57,7 @@ def test_bound_prints_the_certificate(run):
         (f"bound kl {MEAN} --empirical nan", "NaN"),
         (f"bound kl {MEAN} --empirical 2", "[0, 1]"),
         ("bound kl --empirical 0.1 --n 10", "needs --kl"),
-        ("bound kl --counts 1,2", "the bounds that take Frequencies are: types"),
+        ("bound binomial --counts 1,2", "the bounds that take Frequencies are: types"),
         (f"bound binomial {MEAN}", "give --n --kl --errors"),
         ("bound types --counts 1,x", "list of numbers"),
         (f"bound catoni {MEAN} --option c=1", "no option of catoni"),

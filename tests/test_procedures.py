@@ -261,7 +261,7 @@ def test_a_rerun_keeps_nothing_of_other_data_or_another_closure(tmp_path):
         ((lambda X, y, delta, groups: None,), {}, "groups"),
         ((conditional, None, COIN), {}, "give X too"),
         ((conditional, COIN, np.zeros(3)), {}, "one row for each example"),
-        ((conditional, COIN), {"groups": [1, None]}, "no missing value"),
+        ((conditional, COIN), {"groups": [1, None]}, "group of row 1 is missing"),
         ((conditional, COIN), {"n": 3, "sampling": "without-replacement"}, "smaller n"),
         ((conditional, COIN), {"sampling": "fixed-positions"}, "give X and groups"),
         ((conditional, COIN), {"sampling": "IID"}, "did you mean iid"),

@@ -1,16 +1,16 @@
 """Every way from data to a certificate is validated whole, and none can be added without that."""
 
 import inspect
+from functools import partial
 
 import pytest
-from sklearn.base import clone
 
 import pacbayes_models
 import pacbayes_toolkit as pb
 from pacbayes_toolkit import cli
 from procedures import SCENARIOS
 
-ESTIMATORS = [getattr(pacbayes_models, name) for name in pacbayes_models.__all__]
+ESTIMATORS = [getattr(pacbayes_models, name) for name in pacbayes_models.__all__] + [pb.CertifiedEstimator]
 # Whatever is not listed here is taken for a way in, so a new name needs either a scenario or a line below.
 GIVES_NO_CERTIFICATE = {
     *("pb.bounds", "pb.models", "pb.scenarios", "pb.register", "pb.validate", "pb.validate_procedure"),
@@ -20,6 +20,7 @@ GIVES_NO_CERTIFICATE = {
     "pacbayes evaluate",
 }
 CHANGES_NO_RESULT = {"n_jobs", "scheduler", "verbose"}
+BEARS_ON_N_OR_THE_LAW = {"iid", "groups", "side", "classes", "candidates", "block_size", "draws_per_row"}
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
@@ -32,12 +33,18 @@ def functions():
     return [name for name in pb.__all__ if inspect.isroutine(getattr(pb, name))]
 
 
+def defaults_of(function):
+    return {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
+
+
 def all_ways_in():
     ways = {f"pb.{name}" for name in functions()}
+    for name in (way.removeprefix("pb.") for way in ways - GIVES_NO_CERTIFICATE):
+        ways |= {f"pb.{name}({option})" for option in BEARS_ON_N_OR_THE_LAW & set(defaults_of(getattr(pb, name)))}
     ways |= {f"pacbayes {name}" for name in cli.pacbayes.commands}
     ways |= {f"pacbayes fit {name}" for name in pb.models()}
     for estimator in ESTIMATORS:
-        options = {*estimator().get_params(), *inspect.signature(estimator.fit).parameters} - {"self", "X", "y"}
+        options = {*defaults_of(estimator), *defaults_of(estimator.fit)} - {"self", "X", "y", "fit_params"}
         ways |= {f"{estimator.__name__}({option})" for option in options - CHANGES_NO_RESULT}
     flags = [flag for model in pb.models().values() for flag in model.flags]
     ways |= {f"{flag.name}={choice}" for flag in flags for choice in flag.choices}
@@ -58,16 +65,19 @@ def ways_taken(scenarios, monkeypatch):
         monkeypatch.setattr(owner, name, watched)
 
     def of_a_fit(model, *data, **keywords):
-        defaults = type(model)().get_params()
-        given = {
-            name: value for name, value in clone(model).get_params().items() if repr(value) != repr(defaults[name])
-        }
+        defaults = defaults_of(type(model))
+        parameters = model.get_params(deep=False)
+        given = {name: value for name, value in parameters.items() if repr(value) != repr(defaults[name])}
         given |= {name: value for name, value in keywords.items() if value is not None}
         yield from (f"{type(model).__name__}({name})" for name in given)
         yield from (f"{name}={value}" for name, value in given.items() if isinstance(value, str))
 
+    def of_a_call(name, defaults, /, *_, **keywords):
+        given = [option for option, value in keywords.items() if repr(value) != repr(defaults.get(option))]
+        return [f"pb.{name}", *(f"pb.{name}({option})" for option in given)]
+
     for name in functions():
-        watch(pb, name, lambda *_, name=name, **__: [f"pb.{name}"])
+        watch(pb, name, partial(of_a_call, name, defaults_of(getattr(pb, name))))
     for estimator in ESTIMATORS:
         watch(estimator, "fit", of_a_fit)
     watch(cli, "main", lambda words: [f"pacbayes {words[0]}", f"pacbayes {words[0]} {words[1]}"])

@@ -10,7 +10,7 @@ from pacbayes_toolkit.evidence.mixtures import Mixture
 from pacbayes_toolkit.evidence.predictions import ClusteredLoss
 
 ENDLESS = 10**15
-LOSSES = ("empirical", "values", "losses", "errors", "gibbs", "tandem", "disagreement")
+LOSSES = ("empirical", "values", "losses", "errors", "gibbs", "tandem", "disagreement", "block_means")
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,16 @@ def without_spread(evidence):
     """Every loss at the mean."""
     if isinstance(evidence, pb.RecursiveLoss):
         return on_each_part(evidence, without_spread)
+    if isinstance(evidence, pb.LossCounts):
+        means = np.reshape(evidence.empirical, (*np.shape(evidence.empirical), 1))
+        return changed(evidence, values=means, counts=np.array([float(evidence.n)]))
     if np.ndim(evidence.weights) > 1:  # A batch shares its values, so each of its means becomes one.
         return changed(evidence, values=evidence.empirical, weights=np.eye(len(evidence.empirical)))
     return changed(evidence, values=np.array([evidence.weights @ evidence.values]), weights=np.ones(1))
+
+
+def blocks_at_their_mean(evidence):
+    return np.broadcast_to(np.asarray(evidence.empirical)[..., None], evidence.block_means.shape)
 
 
 def without_variance(evidence):
@@ -140,6 +147,8 @@ MISUSES = (
     setting("estimate taken as exact", pb.SampledLoss, draws=ENDLESS),
     setting("n for the draws", pb.SampledLoss, draws=lambda evidence: evidence.n),
     setting("draws for n", pb.SampledLoss, n=lambda evidence: evidence.draws),
+    setting("blocks counted twice", pb.SampledBlocks, block_means=lambda evidence: np.tile(evidence.block_means, 2)),
+    setting("blocks without spread", pb.SampledBlocks, block_means=blocks_at_their_mean),
     setting("KL for the ratio", pb.SingleDrawLoss, log_ratio=lambda evidence: evidence.kl),
     setting("candidates ignored", pb.SingleDrawLoss, candidates=1),
     setting("deviation halved", pb.SubGammaLoss, deviation=lambda evidence: evidence.deviation / 2),
@@ -179,8 +188,10 @@ GRAPH = pb.GraphLoss(assignment=ROWS, unseen=[0.5, 0.5], symmetry_chosen=True, *
 SPECIMENS = (
     pb.LossDistribution(**SPREAD, **MEAN),
     pb.ErrorCount(errors=100, **MEAN),
+    pb.LossCounts(values=SPREAD["values"], counts=[750, 200, 50], kl=5),
     pb.PosteriorLosses(losses=np.tile([[0, 0.1], [0.3, 0]], (500, 1)), posterior=[0.9, 0.1], prior=[0.2, 0.3]),
     pb.SampledLoss(empirical=0.1, draws=300, **MEAN),
+    pb.SampledBlocks(block_means=np.tile([0, 0.1, 0.2], 100), **MEAN),
     pb.SingleDrawLoss(empirical=0.1, log_ratio=8, candidates=3, **MEAN),
     pb.SubGammaLoss(empirical=1.5, deviation=2, scale=0.5, **MEAN),
     pb.TransductiveLoss(empirical=0.1, total=3000, **MEAN),

@@ -2,11 +2,14 @@
 
 import argparse
 
+import whole_estimators
 import whole_graphs
+import whole_held_out
 import whole_own_models
 import whole_tables
 
-SCENARIOS = (*whole_own_models.SCENARIOS, *whole_tables.SCENARIOS, *whole_graphs.SCENARIOS)
+MODULES = (whole_own_models, whole_held_out, whole_estimators, whole_tables, whole_graphs)
+SCENARIOS = tuple(scenario for module in MODULES for scenario in module.SCENARIOS)
 
 
 def main():

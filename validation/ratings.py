@@ -1,11 +1,12 @@
 """The rating model on MovieLens, the UN votes and the mushrooms. Nothing is chosen on test data."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 
 import pacbayes_toolkit as pb
-from experiment import at_most, grid, main, split
+from experiment import at_most, grid, main, seconds, split
 from pacbayes_models import RatingCoclustering
 
 SEEDS = range(5)
@@ -57,6 +58,24 @@ def certificates(options):
     yield "The same hold-out", f"certificate {excess:.1f}% above the test MAE", at_most(excess, 3)
 
 
+def certified_mixture(options):
+    ratings = pb.read_table(options.movielens / "u.data")
+    bounds, held_out, errors, grids, times = [], [], [], [], []
+    for train, test in (split(ratings, seed=seed) for seed in SEEDS):
+        model = RatingCoclustering(scale=(1, 5), holdout=0.2, iid=True, members=16, n_jobs=-1)
+        times.append(seconds(partial(model.fit, train)))
+        bounds.append(model.certificate().upper)
+        held_out.append(model.certificate().empirical)
+        errors.append(model.evaluate(test)[model.rule_])
+        grids.append(f"{grid(model)} at β = {model.beta_:.2g}")
+    setting = "MovieLens 100K, 16 members, hold-out 0.2, i.i.d., five random 80,000s"
+    result = f"certificate {listed(bounds)}; held-out MAE {np.mean(held_out):.4f}; test MAE {np.mean(errors):.4f}"
+    yield setting, result, at_most(np.mean(bounds), 0.705)
+    excess = 100 * (np.mean(np.divide(bounds, errors)) - 1)
+    yield "The same mixture", f"certificate {excess:.1f}% above the test MAE", at_most(excess, 2)
+    yield "Its search and fit", f"at most {max(times):.0f} s; {', '.join(grids)}", at_most(max(times), 180)
+
+
 def half_stars(options):
     ratings, errors, bounds = pb.read_table(options.data / "ml-latest-small/ratings.csv"), [], []
     for train, test in (split(ratings, seed=seed) for seed in SEEDS):
@@ -104,5 +123,5 @@ def noise(options):
 
 
 if __name__ == "__main__":
-    parts = (half_stars, fixed_grids, mixture, certificates, un_votes, mushroom, noise)
+    parts = (half_stars, fixed_grids, mixture, certificates, certified_mixture, un_votes, mushroom, noise)
     main(__doc__, {part.__name__: part for part in parts}, movielens=True)

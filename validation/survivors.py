@@ -19,7 +19,7 @@ WITH_A_MOMENT = (
     "mcallester",
     "quadratic",
     "split-kl",
-    "sampled-posterior",
+    "sampled-*",
     "recursive",
     "vote-*",
     "*-prediction*",

@@ -13,7 +13,7 @@ from pacbayes_toolkit import cli
 
 CERTIFICATE_KEYS = (
     *("bound", "upper", "lower", "delta", "n", "empirical", "trivial", "quantity", "predictor"),
-    *("terms", "delta_spent", "assumptions", "conditions"),
+    *("terms", "delta_spent", "assumptions", "conditions", "side", "trivial_lower"),
 )
 
 

@@ -118,6 +118,10 @@ def uniform_edges():
     return {"X": pairs(NODES, ordered=False), "n": 200, "sampling": "without-replacement"}
 
 
+def uniform_draws():
+    return uniform_edges() | {"sampling": "iid"}
+
+
 def zipf_edges(nodes, exponent, n):
     rate = 1 / np.arange(1, nodes + 1) ** exponent
     ends = np.random.default_rng(0).choice(nodes, (30_000, 2), p=rate / rate.sum())
@@ -178,6 +182,7 @@ SCENARIOS = (
     scenario("graph", weights, fair_edges, directed=False, **OVERFIT),
     scenario("graph: a guessed symmetry", weights, fair_edges, form=symmetric, **OVERFIT),
     scenario("graph: a hold-out", weights, fair_edges, form=symmetric, directed=False, holdout=0.5, **OVERFIT),
+    scenario("graph: i.i.d.", weights, fair_edges, "cannot be true", form=symmetric, holdout=0.5, iid=True),
     scenario("graph: a mixture", weights, fair_edges, directed=False, members=3, **OVERFIT),
     scenario("graph: by validation", weights, fair_edges, directed=False, n_clusters=3, select="validation"),
     scenario("graph: stopped early", weights, fair_edges, max_iter=2, tol=0.5, random_state=None, **OVERFIT),
@@ -234,6 +239,7 @@ SCENARIOS = (
     scenario(
         "communities: an open alphabet", communities, rare_nodes, holdout=0.3, **DRAWS | OVERFIT | {"nodes": None}
     ),
+    scenario("communities: i.i.d.", communities, uniform_draws, holdout=0.5, iid=True, **DRAWS | OVERFIT),
     scenario("communities: no list of nodes", communities, skewed_edges, "--nodes", **DRAWS | {"nodes": None}),
     scenario("communities: weights of 100", communities_by_command, uniform_edges, "--weights", third_column=hundreds),
     scenario("communities: times", communities_by_command, uniform_edges, "--value none", third_column=times),

@@ -122,6 +122,30 @@ def stochastic(X, y, delta, rng, hypothesis, **options):
     return pb.certify_stochastic(draw_loss, (X, y), **settings, **options), gibbs_loss
 
 
+def two_hypotheses():
+    """One always errs and one never does, on so many rows that all the doubt lies in the draws."""
+    return {"X": np.tile([False, True], (20_000, 1)), "n": 5000}
+
+
+def one_hypothesis_in_order():
+    """It errs on half of the rows, which the procedure sorts."""
+    return {"X": np.tile([[False, False], [True, True]], (20_000, 1)), "n": 5000}
+
+
+def even_mixture(X, y, delta, rng, draw, **options):
+    """The posterior is its prior, half on each of two columns. The best of any `candidates` runs is kept."""
+    even = np.array([0.5, 0.5])
+
+    def draw_loss(rng, rows):
+        return rows[np.arange(len(rows)), draw(even, rng, len(rows))]
+
+    settings = {"kl": 0, "draws": 40, "delta": delta, "progress": False, "monte_carlo_share": 0.9} | options
+    in_order = X[X[:, 0].argsort()]
+    seeds = rng.integers(2**32, size=options.get("candidates", 1))
+    runs = [pb.certify_stochastic(draw_loss, (in_order,), seed=seed, **settings) for seed in seeds]
+    return min(runs, key=lambda certificate: certificate.upper), lambda X, y: X @ even
+
+
 def recursive(X, y, delta, rng, draw, low=0, high=1, in_place=False, **options):
     """Each posterior leans hard on the columns that were lucky on its own chunk. An error costs `high`."""
 
@@ -337,6 +361,34 @@ SCENARIOS = (
     scenario("posterior: the command", posterior_by_command, coins),
     scenario("stochastic", stochastic, separable, hypothesis=lambda rng: rng.normal(1, 1, 5)),
     scenario("stochastic: frozen draws", stochastic, separable, "fresh_draws", hypothesis=lambda rng: np.ones(5)),
+    scenario("stochastic: blocks", even_mixture, two_hypotheses, draw=one_for_all, block_size=100),
+    scenario(
+        "stochastic: blocks of sorted rows",
+        even_mixture,
+        one_hypothesis_in_order,
+        draw=one_for_all,
+        block_size=5,
+        fresh_draws=True,
+    ),
+    scenario("stochastic: frozen blocks", even_mixture, two_hypotheses, "fresh_draws", draw=the_mode, block_size=100),
+    scenario(
+        "stochastic: the best candidate",
+        even_mixture,
+        two_hypotheses,
+        draw=one_for_all,
+        block_size=1,
+        candidates=30,
+        fresh_draws=True,
+    ),
+    scenario("stochastic: a draw for each row", even_mixture, two_hypotheses, draw=one_for_each, draws_per_row=True),
+    scenario(
+        "stochastic: one draw that passes for many",
+        even_mixture,
+        two_hypotheses,
+        "share one hypothesis",
+        draw=one_for_all,
+        draws_per_row=True,
+    ),
     scenario("recursive", recursive, longer_coins, draw=one_for_each, draws_per_row=True),
     scenario("recursive: a memoriser", recursive_memoriser, ids_with_random_labels),
     scenario("recursive: a memoriser in place", recursive_memoriser, ids_with_random_labels, in_place=True),

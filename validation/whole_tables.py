@@ -8,6 +8,7 @@ from pacbayes_models import DensityCoclustering, RatingCoclustering
 from whole import as_certificate, command, scenario, scratch_folder
 
 OVERFIT = {"n_clusters": 6, "beta": 20}
+IID = "--holdout 0.3 --iid"
 COSTS = np.array([[0, 1], [4, 0]])
 
 
@@ -19,6 +20,14 @@ def noise():
     """One or five stars by a fair coin, and no pair twice: all that a fit finds is luck."""
     stars = np.random.default_rng(0).choice([1.0, 5.0], 80 * 80)
     return {"X": every_pair(80), "y": stars, "n": 400, "sampling": "without-replacement"}
+
+
+def drawn_noise():
+    return noise() | {"sampling": "iid"}
+
+
+def whole_table():
+    return noise() | {"n": 80 * 80}
 
 
 def hot_pairs():
@@ -180,6 +189,10 @@ SCENARIOS = (
     scenario("ratings: by the bound", ratings, noise, n_clusters=3, select="bound", holdout=0.5),
     scenario("ratings: by validation", ratings, noise, n_clusters=4, select="validation"),
     scenario("ratings: a hold-out", ratings, noise, holdout=0.5, **OVERFIT),
+    scenario("ratings: i.i.d.", ratings, drawn_noise, holdout=0.5, iid=True, repeats="all", **OVERFIT),
+    scenario("ratings: i.i.d., by the command", ratings_by_command, hot_pairs, flags=f"{IID} --repeats all"),
+    scenario("ratings: i.i.d., with repeats dropped", ratings_by_command, hot_pairs, "cannot be true", flags=IID),
+    scenario("ratings: i.i.d., and a whole table", ratings, whole_table, "cannot be true", holdout=0.5, iid=True),
     scenario("ratings: a mixture", ratings, noise, members=3, **OVERFIT),
     scenario("ratings: stopped early", ratings, noise, max_iter=2, tol=0.5, random_state=None, **OVERFIT),
     scenario("ratings: squared loss", ratings, noise, judge=squared, loss="squared", levels=3, n_clusters=2, beta=20),
@@ -212,6 +225,7 @@ SCENARIOS = (
     scenario("ratings: sorted rows", ratings, bad_between_the_ranks, scale=(0, 1), repeats="all", holdout=0.004),
     scenario("counts", density, short_tail),
     scenario("counts: a hold-out", density, zipf_events, table=large_matrix, holdout=0.3),
+    scenario("counts: i.i.d.", density, zipf_events, table=large_matrix, holdout=0.3, iid=True),
     scenario("counts: a mixture", density, short_tail, members=3),
     scenario("counts: by validation", density, short_tail, n_clusters=3, beta=None, select="validation"),
     scenario("counts: stopped early", density, short_tail, max_iter=2, tol=0.5, random_state=None),

@@ -54,6 +54,13 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     return int(number)
 
 
+def truth_value(name: str, value: object) -> bool:
+    """`value` as a bool. A declaration must not be made by accident, as by the text "no"."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r:.60}")
+    return bool(value)
+
+
 def fraction(name: str, value: object) -> float:
     """`value` as a float strictly between 0 and 1, such as δ."""
     number = numbers(name, value)

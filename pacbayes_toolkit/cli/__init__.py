@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from ..errors import InputError, WorkerError
-from . import catalogue, certifying, fitting, saved, validating
+from . import catalogue, certifying, fitting, held_out, saved, validating
 from .options import HELP
 from .output import Notices, notice
 
@@ -27,7 +27,7 @@ def pacbayes() -> None:
     """
 
 
-for _module in (catalogue, certifying, validating, fitting, saved):
+for _module in (catalogue, certifying, held_out, validating, fitting, saved):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             pacbayes.add_command(_command)

@@ -1,6 +1,5 @@
-"""The subcommands that certify a model of the user's own."""
+"""The subcommands that work from a user's own figures, or from a table of hypotheses."""
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,23 +12,20 @@ from . import options
 from .evidence_flags import TakesEvidence, TakesEvidenceForABound, evidence_from, flags_needed_for
 from .extensible import declared_values
 from .options import Listed, given
-from .output import blaming, print_certificate, print_json, print_table, save_figure, say
+from .output import blaming, notice, print_certificate, print_json, print_table, save_figure, say, show_certificate
 
 if TYPE_CHECKING:
     from .._support.arrays import Floats
 
 _HEAVIEST_SHOWN = 10
-_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 _evidence_file = click.option(
     "--evidence", "file", metavar="FILE.json", help="Fields of the evidence that have no flag."
 )
 
 
-def _show(certificate: "pb.Certificate", as_json: bool) -> None:
-    if as_json:
-        print_json(certificate.to_dict())
-    else:
-        print_certificate(certificate)
+def _mention_gaffke(evidence: "pb.Evidence") -> None:
+    if type(evidence) is pb.LossDistribution and evidence.kl == 0:
+        notice("For one model's losses on i.i.d. examples, gaffke is tighter; it takes --values and --counts.")
 
 
 @click.command(cls=TakesEvidenceForABound)
@@ -52,11 +48,13 @@ def bound(
         theorem = configured(default_registry().bound(name), options)
         evidence = evidence_from(declared_values(flags), file, theorem.accepts)
         try:
-            _show(pb.certify(evidence, theorem, delta), as_json)
+            certificate = pb.certify(evidence, theorem, delta)
         except InputError as error:
             if isinstance(evidence, theorem.accepts):
                 raise
             raise InputError(f"{error}. For {name}, give {flags_needed_for(theorem.accepts)}") from None
+    _mention_gaffke(evidence)
+    show_certificate(certificate, as_json)
 
 
 @click.command(cls=TakesEvidence)
@@ -81,6 +79,7 @@ def compare(
         check_writable(plot)
     evidence = evidence_from(declared_values(flags), file)
     comparison = pb.compare(evidence, delta=delta, bounds=names or None, quantity=quantity)
+    _mention_gaffke(evidence)
     if plot:
         save_figure(comparison.plot(), plot)
     if as_json:
@@ -98,40 +97,24 @@ def compare(
 @click.option("--empirical", type=float, required=True, help="The mean loss that you expect on the sample.")
 @click.option("--kl", type=float, required=True, help="The KL that you expect; 0 for a held-out test.")
 @click.option("--bound", default="kl", show_default=True, help="The bound that will be used.")
+@click.option(
+    "--std", type=float, help="The standard deviation that you expect of the losses.  [default: the greatest]"
+)
 @options.stacked(options.loss_range, options.delta, options.plugin, options.as_json)
 def plan(target: float, as_json: bool, **settings: Any) -> None:
     """Say how many examples it takes to certify a risk."""
     with blaming("bound", settings["bound"]):
         n = pb.sample_size(target, **given(settings))
+    if settings["kl"] == 0 and settings["bound"] not in ("binomial", "gaffke"):
+        notice("For one fixed model on i.i.d. examples, --bound gaffke needs fewer, and fewer still with --std.")
     if as_json:
         print_json({"n": n, "target": target, **given(settings)})
     else:
+        spread = "" if settings["std"] is None else f", its standard deviation {settings['std']:g}"
         say(
             f"{n:,} examples certify a risk of {target:g} at δ = {settings['delta']:g}, by the {settings['bound']} "
-            f"bound, if the empirical loss is {settings['empirical']:g} and the KL {settings['kl']:g}."
+            f"bound, if the empirical loss is {settings['empirical']:g}{spread} and the KL {settings['kl']:g}."
         )
-
-
-@click.command()
-@click.argument("file")
-@click.option("--zero-one", is_flag=True, help="The losses are errors, 0 or 1, so the exact binomial bound applies.")
-@click.option("--candidates", type=int, help="The number of models that these examples chose among.  [default: 1]")
-@click.option("--bound", help="The bound.  [default: klinf, or binomial]")
-@options.stacked(options.loss_range, options.delta, options.reading, options.plugin, options.as_json)
-def losses(file: str, zero_one: bool, as_json: bool, **flags: Any) -> None:
-    """Certify a fixed model from FILE, which has its loss on each held-out example."""
-    table = options.read(file, {"axes": 0, "values": "auto" if zero_one else "numbers"}, options.reading_flags(flags))
-    one_full_row_or_column = len(table) == max(table.shape) == math.prod(table.shape)
-    if table.layout != "long" and not one_full_row_or_column:
-        raise InputError(f"{file} is a matrix, not one loss for each example; give --value COLUMN, or save one column")
-    if table.values is not None and table.values.dtype.kind == "O":
-        table.values[:] = [_TRUTH_VALUES.get(word.lower(), word) for word in table.values]
-    values = _losses_in(table, flags["loss_range"])
-    if zero_one and (between := (values != 0) & (values != 1)).any():
-        raise InputError(f"{table.where(int(between.argmax()))} is neither 0 nor 1; mend it, or leave out --zero-one")
-    with blaming("bound", flags["bound"]):
-        certificate = pb.certify_losses(values == 1 if zero_one else values, **given(flags))
-        _show(_under(table.conditions, certificate), as_json)
 
 
 @click.command()

@@ -110,23 +110,26 @@ workers = stacked(
     click.option("--jobs", type=int, help="Workers, or -1 for one on each core.  [default: 1]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
 )
-reading = stacked(
-    click.option("--layout", type=click.Choice(["long", "wide"]), help="Rows of ids with a value, or a matrix."),
-    click.option("--ids", type=Listed(), help="The id columns, by name or by number from 1."),
-    click.option("--value", metavar="COLUMN", help="The value column, or none."),
+reading_of_named_columns = stacked(
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
-    click.option("--row-labels/--no-row-labels", default=None, help="Whether a matrix's first column names the rows."),
     click.option("--delimiter", help="tab, comma, semicolon, space, bar, :: or other characters."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--skip", type=int, metavar="LINES", help="Lines to skip above the table."),
     click.option("--sheet", help="The sheet of a workbook."),
+)
+reading = stacked(
+    click.option("--layout", type=click.Choice(["long", "wide"]), help="Rows of ids with a value, or a matrix."),
+    click.option("--ids", type=Listed(), help="The id columns, by name or by number from 1."),
+    click.option("--value", metavar="COLUMN", help="The value column, or none."),
+    click.option("--row-labels/--no-row-labels", default=None, help="Whether a matrix's first column names the rows."),
+    reading_of_named_columns,
 )
 _READING = ("layout", "ids", "value", "header", "row_labels", "delimiter", "decimal", "skip", "sheet")
 
 
 def reading_flags(flags: dict[str, Value]) -> dict[str, Value]:
     """Take the flags of `reading` out of `flags`."""
-    return given({name: flags.pop(name) for name in _READING})
+    return given({name: flags.pop(name) for name in _READING if name in flags})
 
 
 def read(path: str, *layers: Mapping[str, object]) -> "Table":

@@ -134,7 +134,7 @@ def print_certificate(certificate: "Certificate") -> None:
     facts: dict[str, object] = {} if certificate.empirical is None else {"empirical": certificate.empirical}
     if certificate.per_axis:
         facts["each axis"] = ", ".join(map(rounded_up, certificate.per_axis))
-    if certificate.trivial < float("inf"):
+    if certificate.side == "upper" and certificate.trivial < float("inf"):
         facts["without data"] = certificate.trivial
     shares = list(certificate.delta_spent.values())
     even = len(shares) > _MOST_EVENTS_LISTED and len(set(shares)) == 1
@@ -143,9 +143,22 @@ def print_certificate(certificate: "Certificate") -> None:
     if certificate.terms:
         say()
         print_table(("term", "nats"), ((name, f"{nats:,.3f}") for name, nats in certificate.terms.items()))
+    print_assumptions(certificate)
+
+
+def print_assumptions(certificate: "Certificate") -> None:
+    """What it rests on, as a list."""
     say("\nAssumptions:")
     for assumption in certificate.assumptions:
         say(f"- {assumption}")
+
+
+def show_certificate(certificate: "Certificate", as_json: bool) -> None:
+    """In words, or as JSON."""
+    if as_json:
+        print_json(certificate.to_dict())
+    else:
+        print_certificate(certificate)
 
 
 def save_figure(canvas: "Figure", path: str | PathLike[str]) -> None:

@@ -3,12 +3,13 @@
 from .base import Evidence
 from .counts import Frequencies, GridCounts
 from .factor_density import FactorDensity
-from .losses import BoundedLoss, ErrorCount, LossDistribution, MeanLoss, SampledLoss
+from .losses import BoundedLoss, ErrorCount, LossCounts, LossDistribution, MeanLoss
 from .mixtures import MixtureCounts, MixtureLoss
 from .posteriors import PosteriorLosses
 from .predictions import GraphLoss, GridLoss
 from .provenance import Condition, Predictor, Provenance, Quantity, Sampling
 from .recursion import ExcessLoss, RecursiveLoss
+from .sampled import SampledBlocks, SampledLoss
 from .single_draw import SingleDrawLoss
 from .transductive import TransductiveLoss
 from .unbounded import SubGammaLoss
@@ -26,6 +27,7 @@ __all__ = [
     "GraphLoss",
     "GridCounts",
     "GridLoss",
+    "LossCounts",
     "LossDistribution",
     "MeanLoss",
     "MixtureCounts",
@@ -35,6 +37,7 @@ __all__ = [
     "Provenance",
     "Quantity",
     "RecursiveLoss",
+    "SampledBlocks",
     "SampledLoss",
     "Sampling",
     "SharedVoteLosses",

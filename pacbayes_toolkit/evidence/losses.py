@@ -1,4 +1,4 @@
-"""Evidence about a bounded loss. Each of the first three kinds serves wherever the one before it does."""
+"""Evidence about a bounded loss. A more detailed kind serves wherever its base class does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -159,29 +159,36 @@ class ErrorCount(LossDistribution):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class SampledLoss(BoundedLoss):
-    """A Gibbs loss known only by Monte Carlo: `empirical` averages the sample losses of `draws` drawn hypotheses."""
+class LossCounts(LossDistribution):
+    """One hypothesis h lost `values[j]` on exactly `counts[j]` examples. `kl` is −ln prior(h): 0 on a test set.
 
-    empirical: Numbers
-    draws: int
-    kl: Numbers
+    A Gibbs distribution is no such count, even where its weights are whole. A randomised predictor that was fixed
+    before these data, and is drawn afresh for each example, is one hypothesis.
+    """
 
-    usual_bound: ClassVar[str] = "sampled-posterior"
-    loss_fields: ClassVar[Sequence[str]] = ("empirical",)
-    loss_powers: ClassVar[Mapping[str, float]] = {"draws": 0, "kl": 0}
-    batched_fields: ClassVar[Mapping[str, int]] = {"empirical": 0, "kl": 0}
+    counts: Reals
+    n: int = field(init=False)
+    weights: Reals = field(init=False, repr=False)
+
+    predictor: ClassVar[str] = "the one hypothesis whose losses were counted"
+    usual_bound: ClassVar[str] = "gaffke"
+    loss_powers: ClassVar[Mapping[str, float]] = {"counts": 0}
+    batched_fields: ClassVar[Mapping[str, int]] = {"counts": 1}
     flags: ClassVar[Sequence[Flag]] = (
-        EMPIRICAL_FLAG,
-        KL_FLAG,
-        Flag("draws", "The drawn hypotheses that --empirical averages.", parse=float, metavar="COUNT"),
+        Flag("counts", "How often one hypothesis lost each of --values.", parse=float, listed=True),
     )
 
     def __post_init__(self) -> None:
+        counts = checks.finite("counts", self.counts, 0)
+        if (counts != np.floor(counts)).any():
+            raise InputError("counts must be whole numbers; describe a Gibbs distribution with LossDistribution")
+        if not counts.size or counts.shape[-1:] != checks.numbers("values", self.values).shape:
+            raise InputError(f"give one count for each value, not shapes {counts.shape} and {np.shape(self.values)}")
+        totals = counts.sum(axis=-1)
+        if totals.min() != totals.max():
+            raise InputError("each row of a batch of counts must add up to the same n")
+        self._set(counts=counts, n=checks.whole_number("the sum of the counts", totals.max()))
         super().__post_init__()
-        self._set(draws=checks.whole_number("draws", self.draws), kl=checked_kl(self.kl))
 
-    def premises(self) -> tuple[str, ...]:
-        return *super().premises(), "The posterior was fixed before the hypotheses were drawn, independently."
-
-    def monte_carlo_draws(self) -> int:
-        return self.draws
+    def _summarise(self) -> None:
+        self._set_distribution(self.values, self.counts / self.n)

@@ -84,7 +84,7 @@ class Quantity:
     """The expectation of a `loss`, such as "absolute error", within a `scope`, such as "on pairs of distinct nodes".
 
     `name` is its key among the `quantities` of the evidence. `trivial` is what can be had without data, where that
-    is less than the greatest loss.
+    is less than the greatest loss. `baseline` is what the best constant prediction scored on the sample.
     """
 
     loss: str
@@ -92,6 +92,7 @@ class Quantity:
     scope: tuple[str, ...] = ()
     name: str = "loss"
     trivial: float | None = None
+    baseline: float | None = None
 
     def __str__(self) -> str:
         if not self.scope:
@@ -107,6 +108,7 @@ class Provenance:
     - `predictor`, `quantity`: what is covered, if it is not what the kind of evidence says by default.
     - `assumptions`: further sentences that must be true.
     - `conditions`: whatever was guessed or altered, and not paid for. Any of them makes a certificate conditional.
+    - `delta_share`: the part of δ that a bound may spend, where the rest is for other statements or candidates.
 
     >>> doubt = pb.Condition("the range was read off the data", "declare it with scale=", "scale")
     >>> evidence = pb.MeanLoss(empirical=0.1, n=1000, kl=5, provenance=pb.Provenance(conditions=(doubt,)))
@@ -119,12 +121,15 @@ class Provenance:
     quantity: Quantity | None = None
     assumptions: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
+    delta_share: float = 1.0
 
     def __post_init__(self) -> None:
         if not isinstance(self.sampling, Sampling) or not self.sampling:
             raise InputError(f"sampling must hold at least one scheme of pb.Sampling, not {self.sampling!r:.60}")
         if not isinstance(self.predictor, Predictor | None) or not isinstance(self.quantity, Quantity | None):
             raise InputError("give the predictor as pb.Predictor(…), and the quantity as pb.Quantity(…)")
+        if not isinstance(self.delta_share, int | float) or not 0 < self.delta_share <= 1:
+            raise InputError(f"delta_share must be above 0 and at most 1, not {self.delta_share!r:.60}")
         for name, kind in ("assumptions", str), ("conditions", Condition):
             items = getattr(self, name)
             if not isinstance(items, tuple | list) or not all(isinstance(item, kind) for item in items):
@@ -132,16 +137,18 @@ class Provenance:
             object.__setattr__(self, name, tuple(dict.fromkeys(items)))
 
     def resting_on(self, others: Iterable["Provenance"]) -> Self:
-        """This provenance with all that `others` assume and doubt, and with only the schemes that they share."""
+        """This provenance with all that `others` assume, doubt and pay, and with only the schemes that they share."""
         joined = self
+        share_of_the_others = 1.0
         for other in others:
+            share_of_the_others *= other.delta_share
             joined = replace(
                 joined,
                 sampling=joined.sampling & other.sampling,
                 assumptions=joined.assumptions + other.assumptions,
                 conditions=joined.conditions + other.conditions,
             )
-        return joined
+        return replace(joined, delta_share=min(self.delta_share, share_of_the_others))
 
     def _about(self, quantity: str) -> Quantity | None:
         """What this says of `quantity`, if it is about that one."""
@@ -159,6 +166,7 @@ def provenance_from(fields: Mapping[str, Any]) -> Provenance:
             quantity=quantity and Quantity(**quantity | {"scope": tuple(quantity["scope"])}),
             assumptions=fields["assumptions"],
             conditions=tuple(Condition(**condition) for condition in fields["conditions"]),
+            delta_share=fields["delta_share"],
         )
     except (KeyError, TypeError):
         raise InputError(f"provenance must be a pb.Provenance, not {fields!r:.60}") from None

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, Integers
+from .._support.groups import group_numbers
 from .._support.limits import check_limit
 from .._support.rows import Rows, common_length, take_rows
 from ..errors import InputError
@@ -92,12 +93,7 @@ def users_population(X: Rows, y: Rows, groups: ArrayLike | None) -> Population:
         raise InputError("the data serve as the law, so they need at least two rows, and better several times n")
     if groups is None:
         return Population(X, y)
-    import pandas as pd
-
-    numbers = pd.factorize(np.asarray(groups))[0] if np.ndim(groups) == 1 else None
-    if numbers is None or numbers.min() < 0:
-        raise InputError("groups must name one group for each row, and have no missing value")
-    return Population(X, y, numbers)
+    return Population(X, y, group_numbers(groups, common_length([X])))
 
 
 def laws_from(table: Population, seed: int) -> Laws:

@@ -4,6 +4,7 @@ from ..bound import Bound
 from . import (
     binomial,
     density,
+    gaffke,
     grid_density,
     grid_log_loss,
     grid_prediction,
@@ -32,6 +33,7 @@ BOUNDS: tuple[type[Bound], ...] = (
     second_moments.EmpiricalBernstein,
     second_moments.ChiSquared,
     sampled.SampledPosterior,
+    sampled.SampledInBlocks,
     single_draw.SingleDraw,
     sub_gamma.SubGamma,
     transductive.Transductive,
@@ -47,6 +49,7 @@ BOUNDS: tuple[type[Bound], ...] = (
     density.DensityPrinted,
     density.Smoothing,
     density.SmoothingPrinted,
+    gaffke.Gaffke,  # After the bounds on Frequencies, which the command's --counts alone must go on meaning.
     grid_density.GridCells,
     grid_density.GridCellsPrinted,
     grid_density.GridMarginals,

@@ -83,6 +83,7 @@ class KlInf(KlBudget[LossDistribution]):
 
     name = "klinf"
     accepts = LossDistribution
+    implied_by = "gaffke"
 
     def upper(self, evidence: LossDistribution, delta: float) -> Numbers:
         return klinf(evidence, self.epsilon(evidence, delta))

@@ -52,6 +52,7 @@ class Catoni(UnionBound[MeanLoss]):
 
     name = "catoni"
     accepts = MeanLoss
+    implied_by = "gaffke"
 
     def __post_init__(self) -> None:
         if self.constant is not None and (checks.finite("constant", self.constant).ndim or not self.constant > 0):
@@ -79,6 +80,7 @@ class UnexpectedBernstein(UnionBound[LossDistribution]):
 
     name = "unexpected-bernstein"
     accepts = LossDistribution
+    implied_by = "gaffke"
     source = f"Mhammedi, Grünwald and Guedj, PAC-Bayes Un-Expected Bernstein Inequality (NeurIPS 2019); {MANUAL}"
 
     def events(self, n: int, delta: float) -> Floats:

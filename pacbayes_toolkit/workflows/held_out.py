@@ -1,4 +1,6 @@
-"""A fixed model, judged on data that it has not seen."""
+"""A fixed model, judged on data that it has not seen: its loss, its score, or its lead over another."""
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,9 +9,11 @@ from .._support import checks
 from .._support.arrays import Floats
 from ..bound import Bound
 from ..certificate import Certificate
-from ..certification import certify
 from ..errors import InputError
-from ..evidence import ErrorCount, LossDistribution, Predictor, Provenance
+from ..evidence import Provenance, Quantity
+from .examination import Examination
+
+_PAIRED = Provenance(assumptions=("That holds for both A and B, whose losses are on the same examples, row by row.",))
 
 
 def certify_losses(
@@ -19,39 +23,102 @@ def certify_losses(
     candidates: int = 1,
     delta: float = 0.05,
     bound: str | Bound | None = None,
+    iid: bool = False,
+    groups: ArrayLike | None = None,
+    side: str = "upper",
 ) -> Certificate:
     """Certify a fixed model from its loss on each held-out example.
 
-    Booleans are errors, and get the exact `binomial` bound; numbers get `klinf`. `loss_range` is what the loss could
-    be, not what it was. If these examples chose the model among several, give their number as `candidates`.
+    - `loss_range` is what the loss could be, not what it was.
+    - `candidates`: the number of models that these examples chose among.
+    - `iid` declares that the examples are independent draws from one law. Numbers then get `gaffke`, whose margin is
+      less than half that of `klinf`. Without it they get `klinf`, which covers a sample without replacement too.
+      Booleans are errors, and get the exact `binomial` bound either way.
+    - `groups` names the group of each example, where whole groups were drawn. Each is then one observation.
+    - `side`: "upper", "lower" or "both". Both sides share `delta`.
 
     >>> round(pb.certify_losses([True] * 7 + [False] * 43, delta=0.025).upper, 4)
     0.2674
+    >>> round(pb.certify_losses([0] * 43 + [1] * 46 + [2] * 9 + [3] * 2, loss_range=(0, 4), iid=True).upper, 4)
+    0.8647
     """
-    return certify(_evidence(losses, loss_range, candidates), bound, delta)
+    values = _one_for_each_example("losses", checked_losses("losses", losses, loss_range))
+    are_errors = np.asarray(losses).dtype == bool
+    examination = Examination(iid=iid, candidates=candidates, side=side, delta=delta, bound=bound)
+    return examination.grouped(groups, len(values)).certificate(
+        values == 1 if are_errors else values, checks.interval("loss_range", loss_range)
+    )
 
 
-def _evidence(losses: ArrayLike, loss_range: tuple[float, float], candidates: int) -> LossDistribution:
-    values = checked_losses("losses", losses, loss_range)
+def certify_score(
+    scores: ArrayLike,
+    *,
+    score_range: tuple[float, float] = (0.0, 1.0),
+    candidates: int = 1,
+    delta: float = 0.05,
+    iid: bool = True,
+    groups: ArrayLike | None = None,
+    side: str = "lower",
+) -> Certificate:
+    """Certify from below a fixed model's mean score, where higher is better. The options are those of `certify_losses`.
+
+    Each example must have a score of its own. An AUC or an F1 over the whole set is no such mean.
+
+    >>> round(pb.certify_score([1] * 43 + [0] * 7, delta=0.025).lower, 4)
+    0.7326
+    """
+    ends = checks.interval("score_range", score_range)
+    remedy = "declare what the score can be with score_range, or clip the score"
+    values = _one_for_each_example("scores", checks.numbers("scores", scores, *ends, remedy=remedy))
+    examination = Examination(iid=iid, candidates=candidates, side=side, delta=delta)
+    return examination.grouped(groups, len(values)).certificate(values, ends, Quantity("score"))
+
+
+def certify_difference(
+    losses_a: ArrayLike,
+    losses_b: ArrayLike,
+    *,
+    loss_range: tuple[float, float] = (0.0, 1.0),
+    candidates: int = 1,
+    delta: float = 0.05,
+    iid: bool = True,
+    groups: ArrayLike | None = None,
+    side: str = "both",
+) -> Certificate:
+    """Certify the loss of model A minus that of model B, from their losses on the same examples in the same order.
+
+    A is better if `upper` is below 0, and B if `lower` is above. The options are those of `certify_losses`, but
+    `candidates` counts the pairs that these examples chose among: J(J − 1) for any two of J models.
+
+    >>> pb.certify_difference([0] * 90 + [1] * 10, [0] * 75 + [1] * 25).upper < 0
+    True
+    """
+    of_a = _one_for_each_example("losses_a", checked_losses("losses_a", losses_a, loss_range))
+    of_b = _one_for_each_example("losses_b", checked_losses("losses_b", losses_b, loss_range))
+    if len(of_a) != len(of_b):
+        raise InputError(f"A has {len(of_a):,} losses and B {len(of_b):,}; judge both on the same examples")
+    examination = Examination(iid=iid, candidates=candidates, side=side, delta=delta)
+    return difference_of(examination.grouped(groups, len(of_a)), of_a, of_b, checks.interval("loss_range", loss_range))
+
+
+def difference_of(
+    examination: Examination,
+    of_a: Floats,
+    of_b: Floats,
+    loss_range: tuple[float, float],
+    loss: str = "loss",
+    models: str = "the two fixed models",
+) -> Certificate:
+    """`certify_difference`, for losses that have been checked. `loss` and `models` are their names."""
+    low, high = loss_range
+    paired = replace(examination, predictor=models, provenance=_PAIRED.resting_on([examination.provenance]))
+    return paired.certificate(of_a - of_b, (low - high, high - low), Quantity(f"difference in {loss} (A minus B)"))
+
+
+def _one_for_each_example(name: str, values: Floats) -> Floats:
     if values.ndim != 1 or not len(values):
-        raise InputError(f"give one loss for each example, not an array of shape {values.shape}")
-    kl = float(np.log(checks.whole_number("candidates", candidates)))
-    use = f"at most chose it among {candidates:,} fixed candidates" if kl else "played no part in choosing it"
-    provenance = Provenance(
-        predictor=Predictor("the fixed model", held_out=True),
-        assumptions=(f"The model was fitted without these examples, and they {use}.",),
-    )
-    if np.asarray(losses).dtype == bool and tuple(loss_range) == (0, 1):
-        return ErrorCount(errors=values.sum(), n=len(values), kl=kl, provenance=provenance)
-    distinct, counts = np.unique(values, return_counts=True)
-    return LossDistribution(
-        values=distinct,
-        weights=counts / len(values),
-        n=len(values),
-        kl=kl,
-        loss_range=loss_range,
-        provenance=provenance,
-    )
+        raise InputError(f"{name} must have one number for each example, not the shape {values.shape}")
+    return values
 
 
 def checked_losses(name: str, losses: ArrayLike, loss_range: tuple[float, float]) -> Floats:

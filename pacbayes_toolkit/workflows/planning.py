@@ -6,11 +6,12 @@ from bisect import bisect_left
 import numpy as np
 
 from .._support import checks
+from .._support.arrays import Floats
 from .._support.limits import MAX_COUNT
 from ..bound import Bound
 from ..certification import certify
 from ..errors import InputError
-from ..evidence import ErrorCount, LossDistribution, MeanLoss
+from ..evidence import ErrorCount, LossCounts, LossDistribution, MeanLoss
 from ..registry import default_registry
 
 
@@ -22,11 +23,13 @@ def sample_size(
     loss_range: tuple[float, float] = (0.0, 1.0),
     delta: float = 0.05,
     bound: str | Bound = "kl",
+    std: float | None = None,
 ) -> int:
     """The n at which `bound` first certifies `target`, if the `empirical` loss and `kl` turn out as expected.
 
-    A bound that uses the spread of the losses is given the worst spread, and one that counts errors the count
-    rounded up. Such a bound is not quite monotone in n, so a slightly smaller n may do too.
+    A bound that uses the spread of the losses, such as `gaffke`, is given the most skewed losses with the standard
+    deviation `std`, by default the greatest there can be. One that counts them gets its counts rounded up. It is then
+    not quite monotone in n, so a slightly smaller n may do too.
 
     >>> pb.sample_size(0.05, empirical=0, kl=0, bound="binomial")
     59
@@ -34,19 +37,26 @@ def sample_size(
     theorem = default_registry().bound(bound)
     expected = MeanLoss(empirical=empirical, n=1, kl=kl, loss_range=loss_range)
     low, high = expected.loss_range
-    if not issubclass(ErrorCount, theorem.accepts) or (theorem.accepts is ErrorCount and (low, high) != (0, 1)):
+    counts_errors = theorem.accepts is ErrorCount and (low, high) == (0, 1)
+    if not counts_errors and not issubclass(LossCounts, theorem.accepts):
         raise InputError(f"{theorem.name} needs more than a mean loss and a KL to plan with; use kl")
     if checks.numbers("target", target, low, high).ndim or target <= expected.empirical:
         raise InputError(f"no n certifies {target}, as the empirical loss is {empirical}; give a target above that")
-    share = (expected.empirical - low) / (high - low)
+    if counts_errors and std is not None:
+        raise InputError(f"{theorem.name} counts errors, whose spread follows from their mean; leave std out")
+    values, share = _most_skewed(expected, std)
 
     def suffices(n: int) -> bool:
-        if theorem.accepts is ErrorCount:
-            evidence: MeanLoss = ErrorCount(errors=math.ceil(share * n - 1e-9), n=n, kl=kl)
+        at_the_top = math.ceil(share * n - 1e-9)
+        evidence: MeanLoss
+        if counts_errors:
+            evidence = ErrorCount(errors=at_the_top, n=n, kl=kl)
+        elif theorem.accepts is LossCounts:
+            counts = np.array([n - at_the_top, at_the_top])
+            evidence = LossCounts(values=values, counts=counts, kl=kl, loss_range=(low, high))
         else:
-            evidence = LossDistribution(
-                values=np.array([low, high]), weights=np.array([1 - share, share]), n=n, kl=kl, loss_range=(low, high)
-            )
+            weights = np.array([1 - share, share])
+            evidence = LossDistribution(values=values, weights=weights, n=n, kl=kl, loss_range=(low, high))
         return certify(evidence, theorem, delta).upper <= target
 
     enough = 1
@@ -58,3 +68,17 @@ def sample_size(
             )
     too_few = enough // 2
     return bisect_left(range(enough), True, lo=too_few + 1, key=suffices)
+
+
+def _most_skewed(expected: MeanLoss, std: float | None) -> tuple[Floats, float]:
+    """Two losses with the expected mean and `std`, of which the second is the greatest possible, and its share."""
+    low, high = expected.loss_range
+    mean = float(expected.empirical)
+    lesser = low
+    if std is not None:
+        greatest_std = math.sqrt((mean - low) * (high - mean))
+        remedy = "no losses with that mean and range spread more"
+        if checks.numbers("std", std, 0, greatest_std * (1 + 1e-9), remedy).ndim:
+            raise InputError(f"std must be one number, not {std!r:.60}")
+        lesser = max(low, mean - std**2 / (high - mean))
+    return np.array([lesser, high]), (mean - lesser) / (high - lesser)

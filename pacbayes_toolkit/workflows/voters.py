@@ -38,11 +38,17 @@ _PREFITTED = Condition(
 )
 
 
+def holds_a_frozen_step(estimator: BaseEstimator) -> bool:
+    """Whether some part of it keeps what it has learnt, even when it is cloned and fitted again."""
+    return any(isinstance(step, FrozenEstimator) for step in (estimator, *estimator.get_params().values()))
+
+
 def check_forest(forest: Forest) -> None:
     """Raise `InputError` if the forest's settings already show that out-of-bag rows cannot judge it."""
     if not isinstance(forest, Forest):
         raise InputError(
-            f"expected a random forest or a bagging classifier, not {type(forest).__name__}; see certify_losses"
+            f"expected a random forest or a bagging classifier, not {type(forest).__name__}; for a regressor or any "
+            "other estimator, use pb.CertifiedEstimator"
         )
     if not hasattr(forest, "estimators_") or getattr(forest, "n_outputs_", 1) != 1:
         raise InputError("the forest must be fitted, to one column of labels")
@@ -66,7 +72,7 @@ def confirmed(
     """A copy of the forest whose voters are known to have seen just their `samples`, and any doubts that remain."""
     own = copy.deepcopy(forest)  # The user may fit theirs again.
     conditions = []
-    if any(isinstance(step, FrozenEstimator) for step in (own.estimator_, *own.estimator_.get_params().values())):
+    if holds_a_frozen_step(own.estimator_):
         conditions.append(_PREFITTED)
     for position, (voter, sample) in enumerate(zip(own.estimators_, samples, strict=True)):
         features = features_of(own, position, X)

@@ -30,20 +30,28 @@ class Block:
 
 
 def blocks(
-    dialect: Dialect, first_line: int, columns: Sequence[int], header: Sequence[str], notes: list[str]
+    dialect: Dialect,
+    first_line: int,
+    columns: Sequence[int],
+    header: Sequence[str],
+    notes: list[str],
+    witnesses: Sequence[int] = (),
 ) -> Iterator[Block]:
-    """The fields of `columns`, without empty rows, comments and repeats of the `header`, which `notes` gains."""
+    """The fields of `columns`, without empty rows, comments and repeats of the `header`, which `notes` gains.
+
+    A row with something in one of the columns `witnesses` is not empty, although it may have nothing that is wanted.
+    """
     skipped = Counter[str]()
     rows = 0
     names = [header[at] for at in columns] if header else None
     # The first field tells which rows may be no data, and the one beyond the table which are too long.
-    for lines, fields in dialect.chunks(first_line, [0, *columns, dialect.width], notes):
+    for lines, fields in dialect.chunks(first_line, [0, *columns, *witnesses, dialect.width], notes):
         first = fields[:, 0]
-        wanted = fields[:, 1:-1]
+        wanted = fields[:, 1 : 1 + len(columns)]
         beyond = fields[:, -1]
         kept = np.ones(len(lines), dtype=bool)
         for row in _doubtful_rows(first, header):
-            if kind := _other_than_data([field.strip() for field in fields[row]], names, dialect):
+            if kind := _other_than_data([field.strip() for field in fields[row]], len(columns), names, dialect):
                 kept[row] = False
                 skipped[kind] += 1
         block = Block(lines[kept], wanted[kept], dialect.source)
@@ -63,8 +71,8 @@ def _doubtful_rows(first_fields: Texts, header: Sequence[str]) -> Integers:
     return np.flatnonzero(np.array(doubtful, dtype=bool)[codes])
 
 
-def _other_than_data(fields: list[str], names: list[str] | None, dialect: Dialect) -> str | None:
-    """What a row is, if it is no data."""
+def _other_than_data(fields: list[str], wanted: int, names: list[str] | None, dialect: Dialect) -> str | None:
+    """What a row is, if it is no data. After its first field come the `wanted` ones, and then any witnesses."""
     if not any(fields):
         return "empty row"
     first, *used, _ = fields
@@ -73,7 +81,7 @@ def _other_than_data(fields: list[str], names: list[str] | None, dialect: Dialec
         is_a_bare_mark = dialect.delimiter == " " and set(first) <= set(_COMMENT_MARKS)
         if stands_alone or is_a_bare_mark:
             return "comment line"
-    return "repeated header" if used == names else None
+    return "repeated header" if used[:wanted] == names else None
 
 
 def _refuse_long_rows(block: Block, beyond: Texts, dialect: Dialect) -> None:

@@ -116,7 +116,7 @@ class Columns:
                 f"split at each {self._dialect.name}; check the file, or give --delimiter or --ids"
             )
         wanted = axes + 1 if value_is_free else axes
-        if self._header and len(free) > wanted and self._wishes.values != "none":
+        if self._header and 0 < wanted < len(free) and self._wishes.values != "none":
             raise self.unclear("which columns to use", "--ids and --value" if axes else "--value")
         return free[:axes]
 

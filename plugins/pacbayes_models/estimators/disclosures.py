@@ -16,13 +16,17 @@ _ABOUT_A_HOLD_OUT = (
 
 @dataclass
 class Disclosures:
-    """How the observations were sampled, the `scope` of the loss, all that is assumed or in doubt, and `notices`."""
+    """How the observations were sampled, the `scope` of the loss, all that is assumed or in doubt, and `notices`.
+
+    `why_not_iid` is a sign that the observations are not i.i.d., with a remedy, if the data show one.
+    """
 
     sampling: pb.Sampling = pb.Sampling.IID | pb.Sampling.WITHOUT_REPLACEMENT
     scope: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     conditions: list[pb.Condition] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    why_not_iid: str | None = None
 
     def doubt(self, doubt: str, remedy: str, argument: str) -> None:
         """Make the certificate conditional. `remedy` names the flag, and `argument` is its name in Python."""

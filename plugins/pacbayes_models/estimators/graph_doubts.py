@@ -109,6 +109,7 @@ def describe_edges(disclosures: Disclosures, directed: bool, ignore_weights: boo
 def describe_pairs(disclosures: Disclosures, directed: bool, complete: bool, held_out: bool) -> None:
     """Say what a certificate on weights is about. A `complete` graph has a weight, or a 0, for every pair."""
     disclosures.sampling = pb.Sampling.FIXED_POSITIONS
+    disclosures.why_not_iid = "each pair of nodes has one weight, and none is drawn twice; leave it off"
     if not complete:
         disclosures.sampling |= pb.Sampling.WITHOUT_REPLACEMENT
     disclosures.scope.append(f"on {'ordered' if directed else 'unordered'} pairs of distinct nodes")

@@ -1,6 +1,7 @@
 """Predicting ratings, or any value or label, from the clusters of a row's ids."""
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Self
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 _NAMES_OF_RATINGS = ("rating", "value", "score")
 _MOST_COLUMNS_OF_A_LIST = 4  # Two ids, a rating and a time.
+_MOST_FILLED_BY_CHANCE = 0.75  # Without a repeat. New ids beside an axis of two can fill just over a half.
 _SYMMETRIC = pb.Condition(
     "the table is symmetric, so each pair may count twice",
     "fit it as a graph, or give --repeats all (repeats='all') if the two ways are independent",
@@ -137,6 +139,8 @@ class RatingCoclustering(Coclustering[RatingFit]):
         one_of("repeats", self.repeats, (None, "all", "last", "revised"))
         table, last = sorted_rows(table)
         if last.all():
+            if _fills_its_grid(table):
+                disclosures.why_not_iid = "the rows fill most of the table, yet no entry was drawn twice; leave it off"
             return table
         rows = counted(len(table) - int(last.sum()), "row")
         if self.repeats is None:
@@ -151,6 +155,9 @@ class RatingCoclustering(Coclustering[RatingFit]):
         )
         if self.repeats == "last":
             disclosures.conditions.append(dropped_ratings(rows))
+            disclosures.why_not_iid = (
+                f"dropping {rows} with repeated ids leaves no independent draws; {_SAY_WHAT_REPEATS_ARE}"
+            )
         else:
             disclosures.scope.append("on the rating that is listed last")
             disclosures.assumptions.append(
@@ -209,6 +216,12 @@ class RatingCoclustering(Coclustering[RatingFit]):
     def plot_matrix(self, X: Data, y: Data = None) -> "Figure":
         """A figure of the data with their ids ordered by cluster, beside the cell table."""
         return matrix_figure(fit_of(self), _rating_table(X, y))
+
+
+def _fills_its_grid(table: pb.Table) -> bool:
+    """On one axis alone, each row may just have brought a new id."""
+    long_axes = sum(size > 1 for size in table.shape)
+    return long_axes > 1 and len(table) > _MOST_FILLED_BY_CHANCE * math.prod(table.shape)
 
 
 def _with_ties_by_value(table: pb.Table, last: Mask) -> pb.Table:

@@ -41,6 +41,7 @@ class Parameters(Protocol):
     beta: float | None
     select: str | None
     holdout: float | None
+    iid: bool
     members: int
     max_iter: int
     tol: float
@@ -57,6 +58,12 @@ class Training:
         self.disclosures = Disclosures()
         self.seed = seed_from(parameters.random_state)
         self._held_share = fraction("holdout", parameters.holdout) if parameters.holdout else 0.0
+        one_of("iid", parameters.iid, (True, False))
+        self._iid = bool(parameters.iid)
+        if self._iid and not self.holds_out:
+            raise pb.InputError(
+                "--iid (iid=True) tightens the certificate of a hold-out; give --holdout SHARE (holdout=)"
+            )
         one_of("select", parameters.select, (None, "bound", "validation"))
         self._by_validation = parameters.select == "validation" or (parameters.select is None and self.holds_out)
         self._members = whole_number("members", parameters.members)
@@ -87,6 +94,8 @@ class Training:
         clusters = _checked_clusters(self._n_clusters, table.shape, axes)
         if not problem.certifiable:
             self._notify("The weights are not whole counts, so they give no N: there are clusters but no certificate.")
+        if self._iid:
+            self._declare_iid()
         held = None
         if self.holds_out:
             _check_can_hold_out(problem, labels)
@@ -106,6 +115,8 @@ class Training:
         converged = all(descent.converged for descent in descents)
         if not converged:
             self._warn_of_an_early_stop()
+        if self.holds_out and not self._iid and not self.disclosures.why_not_iid:
+            self._notify("If the observations are i.i.d., --iid (iid=True) gives this hold-out a tighter certificate.")
         baselines = dict(problem.baselines())
         return Fit(
             predictor=predictor,
@@ -127,6 +138,12 @@ class Training:
 
     def _notify(self, notice: str) -> None:
         self.disclosures.notices.append(notice)
+
+    def _declare_iid(self) -> None:
+        why_not = self.disclosures.why_not_iid
+        if why_not:
+            raise pb.InputError(f"--iid (iid=True) cannot be true here: {why_not}")
+        self.disclosures.sampling = pb.Sampling.IID
 
     def _warn_of_an_early_stop(self) -> None:
         notice = f"The fit stopped after {self._fitter.stop.sweeps} sweeps, before converging; raise max_iter."
@@ -187,8 +204,11 @@ class Training:
         if unseen := np.average(predictor.unseen(held.codes), weights=counts):
             self._notify(f"{100 * unseen:.2g}% of the held-out observations have an id that training did not see.")
         values, position = np.unique(losses, return_inverse=True)
-        weights = np.bincount(position, counts) / held.n
-        return pb.LossDistribution(values=values, weights=weights, n=held.n, kl=0, loss_range=predictor.loss_range())
+        of_each_value = np.bincount(position, counts)
+        loss_range = predictor.loss_range()
+        if self._iid:
+            return pb.LossCounts(values=values, counts=of_each_value, kl=0, loss_range=loss_range)
+        return pb.LossDistribution(values=values, weights=of_each_value / held.n, n=held.n, kl=0, loss_range=loss_range)
 
 
 def _is_left_open(parameter: object) -> bool:

@@ -1,0 +1,215 @@
+"""The subcommands that certify a fixed model from a file of held-out examples."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .._support.files import check_writable
+from ..errors import InputError
+from . import options
+from .options import Listed, given
+from .output import blaming, notice, print_assumptions, print_json, save_figure, say, show_certificate
+
+if TYPE_CHECKING:
+    from ..certificate import Certificate
+    from ..workflows.prediction_losses import PredictionLoss
+
+_UNIT = (0.0, 1.0)
+_IID = "Declare that the examples, or their groups, are i.i.d."
+
+
+def _question(side: str) -> options.Decorator:
+    """The flags that all of these have."""
+    sides = click.Choice(["upper", "lower", "both"])
+    return options.stacked(
+        click.option("--groups", metavar="COLUMN", help="The group of each example, where whole groups were drawn."),
+        click.option("--side", type=sides, default=side, show_default=True, help="Both sides share δ."),
+        click.option("--candidates", type=int, help="The number that these examples chose among.  [default: 1]"),
+        options.delta,
+    )
+
+
+_iid_unless_denied = click.option(
+    "--iid/--no-iid", default=True, help=f"{_IID} --no-iid covers a sample without replacement too.  [default: iid]"
+)
+_from_predictions = options.stacked(
+    click.option("--truth", metavar="COLUMN", help="The true values, if the file holds predictions and no losses."),
+    click.option(
+        "--loss",
+        type=click.Choice(["zero-one", "absolute", "squared"]),
+        help="The loss of a prediction.  [default: absolute with --scale, and else zero-one]",
+    ),
+    click.option(
+        "--scale", type=(float, float), metavar="LO HI", help="What the truth can be. Predictions are clipped."
+    ),
+)
+
+
+def _loss_of_predictions(flags: dict[str, Any]) -> "PredictionLoss | None":
+    """Take the flags of `_from_predictions` out of `flags`, but for --truth. None means that the file holds losses."""
+    from ..workflows.prediction_losses import named_loss
+
+    name = flags.pop("loss")
+    scale = flags.pop("scale")
+    if flags["truth"] is None:
+        if name or scale:
+            raise InputError("--loss and --scale are for predictions; give --truth COLUMN, or --loss-range for losses")
+        return None
+    if flags["loss_range"] is not None:
+        raise InputError("--loss-range is for a file of losses; with --truth, give --scale for what that can be")
+    return named_loss(name or ("zero-one" if scale is None else "absolute"), scale)
+
+
+def _range(flags: dict[str, Any], name: str) -> tuple[float, float]:
+    """Take the range of this name out of `flags`."""
+    from .._support.checks import interval
+
+    return interval(options.flag_name(name), flags.pop(name) or _UNIT)
+
+
+@click.command()
+@click.argument("file")
+@click.option("--zero-one", is_flag=True, help="The losses are errors, 0 or 1, so the exact binomial bound applies.")
+@click.option("--iid", is_flag=True, help=f"{_IID} The bound is then gaffke, with less than half the margin.")
+@click.option("--bound", help="The bound.  [default: klinf, gaffke or binomial]")
+@options.stacked(options.loss_range, _from_predictions)
+@click.option("--predicted", metavar="COLUMN", help="The predictions, with --truth.")
+@options.stacked(_question("upper"), options.reading, options.plugin, options.as_json)
+def losses(file: str, zero_one: bool, predicted: str | None, groups: str | None, as_json: bool, **flags: Any) -> None:
+    """Certify a fixed model from FILE, which has its loss, or its prediction, on each held-out example.
+
+    \b
+        pacbayes losses losses.txt --loss-range 0 4 --iid
+        pacbayes losses results.csv --truth stars --predicted guess --scale 1 5 --iid
+    """
+    from ..workflows.prediction_losses import description_of, quantity_of_loss
+    from .examples import Examples
+
+    reading = options.reading_flags(flags)
+    loss = _loss_of_predictions(flags)
+    loss_range = _range(flags, "loss_range")
+    truth = flags.pop("truth")
+    if (truth is None) != (predicted is None) or (truth is not None and zero_one):
+        raise InputError("for predictions, give both --truth and --predicted, and choose the loss with --loss")
+    quantity = None
+    if loss is None or predicted is None:
+        examples = Examples.of_one_column(file, "auto" if zero_one else "numbers", groups, reading)
+        examination = examples.examination(**given(flags))
+        figures = examples.errors(loss_range) if zero_one else examples.losses(None, loss_range)
+    else:
+        examples = Examples.of_columns(file, [truth, predicted], "auto", groups, reading)
+        examination = examples.examination(**given(flags), predictor=description_of("the fixed model", loss))
+        truths = examples.truths(truth, loss)
+        figures = examples.losses_of_predictions(predicted, truths, loss)
+        quantity = quantity_of_loss(loss, truths, examination.row_weights(len(truths)))
+        loss_range = loss.loss_range
+    with blaming("bound", flags["bound"]):
+        certificate = examination.certificate(figures, loss_range, quantity)
+    if not flags["iid"] and certificate.bound not in ("binomial", "gaffke"):
+        notice(f"If the {'examples' if groups is None else 'groups'} are i.i.d., --iid gives gaffke, which is tighter.")
+    show_certificate(certificate, as_json)
+
+
+@click.command()
+@click.argument("file")
+@click.option("--score-range", type=(float, float), metavar="LO HI", help="What a score can be.  [default: 0 1]")
+@options.stacked(_iid_unless_denied, _question("lower"), options.reading, options.as_json)
+def score(file: str, groups: str | None, as_json: bool, **flags: Any) -> None:
+    """Certify from below a fixed model's mean score, from FILE, which has that of each held-out example.
+
+    \b
+        pacbayes score answers.csv --value correct --groups passage
+    """
+    from ..evidence import Quantity
+    from .examples import Examples
+
+    ends = _range(flags, "score_range")
+    examples = Examples.of_one_column(file, "auto", groups, options.reading_flags(flags))
+    scores = examples.numbers(None, ends, "declare what a score can be with --score-range")
+    show_certificate(examples.examination(**given(flags)).certificate(scores, ends, Quantity("score")), as_json)
+
+
+@click.command()
+@click.argument("file")
+@click.argument("a")
+@click.argument("b")
+@options.stacked(options.loss_range, _from_predictions, _iid_unless_denied, _question("both"))
+@options.stacked(options.reading_of_named_columns, options.as_json)
+def difference(file: str, a: str, b: str, groups: str | None, as_json: bool, **flags: Any) -> None:
+    """Say whether A is better than B, from those columns of FILE: their losses, or their predictions.
+
+    \b
+        pacbayes difference losses.csv new old
+        pacbayes difference results.csv new old --truth label
+    """
+    from ..workflows.held_out import difference_of
+    from ..workflows.prediction_losses import description_of
+    from .examples import Examples
+
+    reading = options.reading_flags(flags)
+    loss = _loss_of_predictions(flags)
+    loss_range = _range(flags, "loss_range")
+    truth = flags.pop("truth")
+    examples = Examples.of_columns(file, [a, b] if loss is None else [a, b, truth], "auto", groups, reading)
+    examination = examples.examination(**given(flags))
+    models = f"the fixed models A = {a:.40} and B = {b:.40}"
+    if loss is None:
+        of_a, of_b = (examples.losses(column, loss_range) for column in (a, b))
+        certificate = difference_of(examination, of_a, of_b, loss_range, models=models)
+    else:
+        truths = examples.truths(truth, loss)
+        of_a, of_b = (examples.losses_of_predictions(column, truths, loss).astype(float) for column in (a, b))
+        certificate = difference_of(examination, of_a, of_b, loss.loss_range, loss.name, description_of(models, loss))
+    if not as_json:
+        say(f"{_winner(certificate, a, b)}\n")
+    show_certificate(certificate, as_json)
+
+
+def _winner(certificate: "Certificate", a: str, b: str) -> str:
+    if certificate.upper < 0:
+        return f"The loss of {a:.40} is lower."
+    if certificate.lower is not None and certificate.lower > 0:
+        return f"The loss of {b:.40} is lower."
+    return "Neither loss is shown to be lower."
+
+
+@click.command()
+@click.argument("file")
+@click.option("--truth", metavar="COLUMN", required=True, help="The true labels.")
+@click.option("--predicted", metavar="COLUMN", required=True, help="The predicted labels.")
+@click.option("--classes", type=Listed(), help="Every possible label. Needed with --groups.")
+@click.option("--plot", metavar="FILE.png", help="Draw the intervals.")
+@options.stacked(_iid_unless_denied, _question("both"), options.reading_of_named_columns, options.as_json)
+def classifier(
+    file: str,
+    truth: str,
+    predicted: str,
+    classes: list[str] | None,
+    groups: str | None,
+    plot: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Certify a fixed classifier's accuracy, and each class's recall and precision, all at once.
+
+    \b
+        pacbayes classifier results.csv --truth label --predicted guess --plot classes.png
+    """
+    from ..workflows.classifiers import classifier_of
+    from .examples import Examples, as_labels
+
+    if plot:
+        check_writable(plot)
+    declared = None if classes is None else as_labels(classes)
+    kind = "labels" if declared is not None and declared.dtype.kind == "O" else "auto"
+    examples = Examples.of_columns(file, [truth, predicted], kind, groups, options.reading_flags(flags))
+    truths = examples.labels(truth)
+    predictions = examples.predicted_labels(predicted, truths)
+    result = classifier_of(examples.examination(**given(flags)), truths, predictions, declared)
+    if plot:
+        save_figure(result.plot(), plot)
+    if as_json:
+        print_json(result.to_dict())
+        return
+    say(result)
+    print_assumptions(result.accuracy)

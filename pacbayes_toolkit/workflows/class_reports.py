@@ -1,0 +1,120 @@
+"""The joint certificates of a classifier: by name, as a table and as a plot."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .._support.figures import figure
+from .._support.text import plain, printable
+from ..certificate import Certificate, rounded_down, rounded_up
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_CLASSES_DRAWN = 40
+_LONGEST_LABEL = 30
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ClassifierCertificates(Mapping[str, Certificate]):
+    """Certificates that hold together: the `accuracy`, and the `recall` and `precision` of each class by its label.
+
+    It is also a mapping from names, such as "accuracy" and "recall of cat", and it prints as a table.
+    """
+
+    accuracy: Certificate
+    recall: Mapping[object, Certificate]
+    precision: Mapping[object, Certificate]
+
+    def _statements(self) -> Iterator[tuple[str, str, object, Certificate]]:
+        """The name, the measure, the class and the certificate of each."""
+        yield "accuracy", "accuracy", None, self.accuracy
+        for label in self.recall:
+            yield f"recall of {label}", "recall", label, self.recall[label]
+            yield f"precision of {label}", "precision", label, self.precision[label]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Certificate]:
+        return {name: certificate for name, _, _, certificate in self._statements()}
+
+    def __getitem__(self, name: str) -> Certificate:
+        return self._by_name[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self._by_name)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A DataFrame with a row for each name: measure, class, n, empirical, lower and upper."""
+        names, measures, labels, certificates = zip(*self._statements(), strict=True)
+        columns = {"measure": measures, "class": pd.array(labels, dtype=object), "n": [each.n for each in certificates]}
+        frame = pd.DataFrame(columns, index=list(names))
+        for name in "empirical", "lower", "upper":
+            frame[name] = pd.Series([getattr(each, name) for each in certificates], index=frame.index, dtype=float)
+        return frame
+
+    def to_dict(self) -> dict[str, Any]:
+        """The certificates as JSON data."""
+        classes = [
+            {"class": plain(label), "recall": recall.to_dict(), "precision": self.precision[label].to_dict()}
+            for label, recall in self.recall.items()
+        ]
+        return {"accuracy": self.accuracy.to_dict(), "classes": classes}
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure of the intervals. Of more than 40 classes, it shows the 40 with the most rows."""
+        largest = set(sorted(self.recall, key=lambda label: -self.recall[label].n)[:_MOST_CLASSES_DRAWN])
+        shown = [label for label in self.recall if label in largest]
+        names = ["all classes", *(f"{printable(label):.{_LONGEST_LABEL}}" for label in shown)]
+        with figure(panels=2, width=3.8, height=1.5 + 0.26 * len(names)) as (canvas, panels):
+            for axes, measure in zip(panels, ("recall", "precision"), strict=True):
+                _draw_intervals(axes, [self.accuracy, *(getattr(self, measure)[label] for label in shown)])
+                axes.set_xlabel(f"{measure}; for all classes, accuracy")
+            panels[0].set_yticks(range(len(names)), names)
+            part = (
+                f", on the {len(shown)} largest of {len(self.recall):,} classes"
+                if len(shown) < len(self.recall)
+                else ""
+            )
+            doubt = " (conditional)" if self.accuracy.conditional else ""
+            canvas.suptitle(
+                f"Observed values, and intervals that hold together at δ = {self.accuracy.delta:g}{part}{doubt}"
+            )
+        return canvas
+
+    def __repr__(self) -> str:
+        rows = [("", "n", "observed", "at least", "at most")]
+        rows += [(printable(name), *_figures_of(certificate)) for name, certificate in self.items()]
+        name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+        lines = ["  ".join([name.ljust(name_width), *map(str.rjust, figures, widths)]) for name, *figures in rows]
+        return "\n".join([*lines, "", "All of these hold together with the first:", str(self.accuracy)])
+
+
+def _figures_of(certificate: Certificate) -> tuple[str, str, str, str]:
+    observed = "–" if certificate.empirical is None else f"{certificate.empirical:.5g}"
+    lower = "–" if certificate.lower is None else rounded_down(certificate.lower)
+    upper = "–" if certificate.side == "lower" else rounded_up(certificate.upper)
+    return f"{certificate.n:,}", observed, lower, upper
+
+
+def _draw_intervals(axes: "Axes", certificates: list[Certificate]) -> None:
+    """The first is the accuracy. The number of observations stands to the right of each."""
+    rows = range(len(certificates))
+    colours = ["C1", *("C0" if each.n else "lightgrey" for each in certificates[1:])]
+    lowers = [each.lower or 0.0 for each in certificates]
+    axes.hlines(rows, lowers, [each.upper for each in certificates], colors=colours, linewidth=4, alpha=0.55)
+    axes.scatter([math.nan if each.empirical is None else each.empirical for each in certificates], rows, 16, colours)
+    for row, certificate in enumerate(certificates):
+        beside = axes.get_yaxis_transform()
+        axes.text(1.01, row, f"n = {certificate.n:,}", transform=beside, va="center", fontsize=7, color="grey")
+    left = math.floor(10 * min(lowers)) / 10
+    axes.set(xlim=(left - 0.02 * (1 - left), 1 + 0.02 * (1 - left)), ylim=(len(certificates) - 0.5, -0.5))
+    axes.set_yticks(rows, [])
+    axes.grid(axis="x", alpha=0.25)

@@ -1,0 +1,133 @@
+"""Estimating a Gibbs loss by drawing hypotheses, and checking that they really are drawn."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from .._support.arrays import Floats, Integers
+from .._support.progress import tracked
+from .._support.rows import Rows, take_rows
+from ..errors import InputError
+from ..evidence import Condition
+from .held_out import checked_losses
+
+_FEWEST_CYCLES = 4  # Losses that take few values may repeat two or three times by chance.
+_DRAWS_ON_ONE_BLOCK = 100
+_MOST_ROWS_DOUBLED = 5000
+_CALLS_ON_DOUBLED_ROWS = 20
+_ROUNDING = 1e-5  # Of the range. In single precision a loss may depend a little on its place in a batch.
+_FEWEST_CHANGES = 20  # Honest draws all but never show so many between calls, and none within one.
+
+
+class Estimate(NamedTuple):
+    """The mean loss of each call of `draw_loss`, and the doubts about whether its hypotheses were fresh."""
+
+    means: Floats
+    doubts: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Drawer:
+    """Calls the user's `draw_loss` on the n rows of `arrays`, or on some of them."""
+
+    draw_loss: Callable[..., ArrayLike]
+    arrays: tuple[Rows, ...]
+    n: int
+    loss_range: tuple[float, float]
+    rng: Generator
+    progress: bool
+
+    def on_all_rows(self, draws: int) -> Estimate:
+        """Each hypothesis meets every row."""
+        means, checksums = self._summaries(self._tracked(draws), None)
+        return Estimate(means, _doubts_about(checksums))
+
+    def in_blocks(self, draws: int, size: int) -> Estimate:
+        """Each hypothesis meets a block of its own. Some more meet one block, where frozen draws show."""
+        of_blocks = self._generator_of_rows()
+        _, checksums = self._summaries(range(min(draws, _DRAWS_ON_ONE_BLOCK)), of_blocks.integers(self.n, size=size))
+        means = [self._losses(of_blocks.integers(self.n, size=size)).mean() for _ in self._tracked(draws)]
+        return Estimate(np.array(means), _doubts_about(checksums))
+
+    def row_by_row(self, passes: int) -> Estimate:
+        """Each row meets a hypothesis of its own in each pass."""
+        about_the_rows = self._doubts_about_copies()
+        means, checksums = self._summaries(self._tracked(passes), None)
+        return Estimate(means, about_the_rows or _doubts_about(checksums))
+
+    def _doubts_about_copies(self) -> tuple[Condition, ...]:
+        """Two copies of a row in one call must sometimes differ. If only calls do, the rows share a hypothesis."""
+        rows = self._generator_of_rows().permutation(self.n)[: min(math.ceil(self.n / 2), _MOST_ROWS_DOUBLED)]
+        low, high = self.loss_range
+        rounding = _ROUNDING * (high - low)
+        by_call = []
+        for _ in range(_CALLS_ON_DOUBLED_ROWS):
+            losses = self._losses(np.repeat(rows, 2))
+            if losses.ndim == 0:
+                raise InputError("with draws_per_row, draw_loss must return the loss on each row, not their mean")
+            if (np.abs(losses[::2] - losses[1::2]) > rounding).any():
+                return ()
+            by_call.append(losses[::2])
+        changes = np.abs(np.diff(by_call, axis=0)) > rounding
+        if np.count_nonzero(changes) >= _FEWEST_CHANGES:
+            raise InputError(
+                "draw_loss gives two copies of a row the same loss in each call, so its rows share one hypothesis; "
+                "give block_size in place of draws_per_row"
+            )
+        return (_not_fresh("two copies of a row never got different losses"),)
+
+    def _generator_of_rows(self) -> Generator:
+        """One that `draw_loss` cannot reach, so that the rows are independent of whatever it does."""
+        return self.rng.spawn(1)[0]
+
+    def _tracked(self, calls: int) -> Iterable[int]:
+        return tracked(range(calls), calls, "Drawing hypotheses", self.progress)
+
+    def _summaries(self, calls: Iterable[int], rows: Integers | None) -> tuple[Floats, Integers]:
+        """The mean and a checksum of the losses in each call."""
+        means = []
+        checksums = []
+        for _ in calls:
+            losses = self._losses(rows)
+            means.append(losses.mean())
+            checksums.append(zlib.crc32(losses.tobytes()))
+        return np.array(means), np.array(checksums, dtype=np.uint32)
+
+    def _losses(self, rows: Integers | None) -> Floats:
+        """The losses on these rows, or on all. They may come as their mean."""
+        arrays = self.arrays if rows is None else [take_rows(array, rows) for array in self.arrays]
+        count = self.n if rows is None else len(rows)
+        losses = checked_losses("the drawn loss", self.draw_loss(self.rng, *arrays), self.loss_range)
+        if losses.shape not in ((), (count,)):
+            raise InputError(
+                f"draw_loss must return one loss for each of the {count} examples, not shape {losses.shape}"
+            )
+        return losses
+
+
+def _doubts_about(checksums: Integers) -> tuple[Condition, ...]:
+    """The condition that draws with these checksums need, if they repeat."""
+    period = _period(checksums)
+    if period == 1:
+        return (_not_fresh("every draw gave the same losses"),)
+    if period is not None and period * _FEWEST_CYCLES <= len(checksums):
+        return (_not_fresh(f"the losses repeat after every {period:,} draws"),)
+    return ()
+
+
+def _not_fresh(fault: str) -> Condition:
+    remedy = "draw each hypothesis anew from rng, or give fresh_draws=True if you do"
+    return Condition(f"{fault}, so draw_loss may not be drawing from the posterior", remedy, "fresh_draws")
+
+
+def _period(sequence: Integers) -> int | None:
+    """The length of the cycle that the whole sequence goes round at least twice, if there is one."""
+    first_half = sequence[: (len(sequence) + 1) // 2]
+    shift = sequence.tobytes().find(first_half.tobytes(), sequence.itemsize) // sequence.itemsize
+    return shift if shift > 0 and np.array_equal(sequence[shift:], sequence[:-shift]) else None

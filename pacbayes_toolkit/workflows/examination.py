@@ -1,0 +1,110 @@
+"""From a figure for each held-out example to a certificate on their mean."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._support import checks
+from .._support.arrays import Floats, Integers, Mask
+from .._support.groups import group_means, group_numbers
+from ..bound import Bound
+from ..certificate import Certificate
+from ..certification import certify
+from ..errors import InputError
+from ..evidence import ErrorCount, LossCounts, LossDistribution, Predictor, Provenance, Quantity, Sampling
+from ..evidence.provenance import RANDOM_SAMPLE
+from ..registry import default_registry
+from ..sides import checked_side, from_side
+
+_IN_A_NEW_GROUP = "on a random item of a new group"
+_ABOUT_GROUPS = "An observation is a whole group, with the mean of its items. A large group weighs as much as a small."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Examination:
+    """How some held-out examples were drawn and used, and what is asked of them. `certify_losses` has the fields.
+
+    `provenance` holds all that the caller adds: its assumptions, its doubts and its share of δ.
+    """
+
+    iid: bool = True
+    groups: Integers | None = None
+    candidates: int = 1
+    side: str = "upper"
+    delta: float = 0.05
+    bound: str | Bound | None = None
+    predictor: str = "the fixed model"
+    provenance: Provenance = field(default=Provenance())
+
+    def __post_init__(self) -> None:
+        checks.truth_value("iid", self.iid)
+        checked_side(self.side)
+        object.__setattr__(self, "candidates", checks.whole_number("candidates", self.candidates))
+        object.__setattr__(self, "delta", checks.fraction("delta", self.delta))
+
+    def grouped(self, groups: ArrayLike | None, rows: int) -> Self:
+        """The same, for so many `rows` that come in the user's `groups`, if there are any."""
+        if groups is None:
+            return self
+        numbers = group_numbers(groups, rows)
+        if numbers.max() == 0:
+            raise InputError(
+                "all the rows are in a single group, which is one observation; give data from many groups, or leave "
+                "the groups out if the rows are independent and the question is about this group alone"
+            )
+        return replace(self, groups=numbers)
+
+    def of_rows(self, rows: Integers) -> Self:
+        """The same, for some of the rows."""
+        return self if self.groups is None else replace(self, groups=self.groups[rows])
+
+    def row_weights(self, rows: int) -> Floats:
+        """What each row weighs in the mean that is certified, up to a factor."""
+        return np.ones(rows) if self.groups is None else 1 / np.bincount(self.groups)[self.groups]
+
+    def certificate(
+        self, figures: Floats | Mask, ends: tuple[float, float], quantity: Quantity | None = None
+    ) -> Certificate:
+        """The certificate on the mean of the `figures`, which are known to lie between the `ends`."""
+        evidence = self.evidence(figures, ends, quantity)
+        theorem = default_registry().bound(self.bound or str(evidence.usual_bound))
+        return certify(evidence, from_side(theorem, self.side), self.delta)
+
+    def evidence(
+        self, figures: Floats | Mask, ends: tuple[float, float], quantity: Quantity | None = None
+    ) -> LossDistribution:
+        """The evidence of that certificate. Booleans are errors."""
+        kl = math.log(self.candidates)
+        provenance = self.provenance_of(quantity)
+        if self.groups is not None:
+            figures = np.clip(group_means(figures, self.groups), *ends)
+        counts_are_asked_for = self.bound is not None and default_registry().bound(self.bound).accepts is LossCounts
+        if figures.dtype == bool and ends == (0, 1) and not counts_are_asked_for:
+            return ErrorCount(errors=figures.sum(), n=len(figures), kl=kl, provenance=provenance)
+        values, counts = np.unique(figures.astype(float, copy=False), return_counts=True)
+        if self.iid or counts_are_asked_for:
+            return LossCounts(values=values, counts=counts, kl=kl, loss_range=ends, provenance=provenance)
+        n = len(figures)
+        return LossDistribution(values=values, weights=counts / n, n=n, kl=kl, loss_range=ends, provenance=provenance)
+
+    def provenance_of(self, quantity: Quantity | None) -> Provenance:
+        """All that a certificate on the `quantity` must say. None stands for the plain loss."""
+        units = "examples" if self.groups is None else "groups"
+        use = "played no part in choosing it"
+        if self.candidates > 1:
+            use = f"at most chose it among {self.candidates:,} fixed candidates"
+        assumptions = [f"The model was fitted without these {units}, and they {use}."]
+        if self.groups is not None:
+            assumptions.insert(0, _ABOUT_GROUPS)
+            quantity = quantity or Quantity("loss")
+            quantity = replace(quantity, scope=(*quantity.scope, _IN_A_NEW_GROUP))
+        own = Provenance(
+            sampling=Sampling.IID if self.iid else RANDOM_SAMPLE,
+            predictor=Predictor(self.predictor, held_out=True),
+            quantity=quantity,
+            assumptions=tuple(assumptions),
+        )
+        return own.resting_on([self.provenance])

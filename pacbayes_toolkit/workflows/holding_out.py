@@ -1,0 +1,45 @@
+"""Which rows of a user's data are set aside."""
+
+import zlib
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._support.arrays import Integers, Items, Mask, Sparse
+from .._support.rows import Rows, take_rows
+from ..errors import InputError
+
+_ROWS_OF_X_IN_THE_HASH = 16
+_FEWEST_HELD_GROUPS = 2
+_SEEDS = 2**31 - 1  # What every library takes.
+
+
+def held_out_rows(X: Rows, y: Items, groups: Integers | None, share: float, seed: int) -> Mask:
+    """A random `share` of the rows, or of their `groups`. It is never stratified, which would change their law."""
+    units = np.arange(len(y)) if groups is None else groups
+    count = int(units.max()) + 1
+    fewest = 1 if groups is None else _FEWEST_HELD_GROUPS
+    if count <= fewest:
+        found = "1 sample" if groups is None else f"{count} groups"
+        raise InputError(f"{found} cannot both fit a model and judge it; give more data")
+    held = min(max(round(share * count), fewest), count - 1)
+    rng = np.random.default_rng([seed, _fingerprint(X, y)])
+    return np.asarray(rng.permutation(count)[units] < held)
+
+
+def seed_from(random_state: object) -> int:
+    """The seed that a scikit-learn `random_state`, or a generator, gives."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(_SEEDS))
+    try:
+        return int(check_random_state(random_state).randint(_SEEDS))
+    except ValueError:
+        raise InputError(f"random_state must be a seed from 0, a generator or None, not {random_state!r:.40}") from None
+
+
+def _fingerprint(X: Rows, y: Items) -> int:
+    """A number that changes with the sample. A seed alone would hold out the same ranks of every sorted one."""
+    some_rows = take_rows(X, np.unique(np.linspace(0, len(y) - 1, _ROWS_OF_X_IN_THE_HASH).astype(int)))
+    entries = np.asarray(some_rows.tocoo().data if isinstance(some_rows, Sparse) else some_rows, dtype=np.object_)
+    targets = y.astype(float) if y.dtype.kind in "biuf" else y.astype(str)
+    return zlib.crc32(targets.tobytes(), zlib.crc32(ascii(entries.tolist()).encode()))

@@ -1,0 +1,179 @@
+"""What a prediction loses beside the truth, and what the best constant would."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from .._support import checks
+from .._support.arrays import Floats, Items, Mask
+from ..errors import InputError, unknown_name
+from ..evidence import Quantity
+from .held_out import checked_losses
+
+LossFunction = Callable[[Items, Items], ArrayLike]
+
+_POWERS = {"absolute": 1, "squared": 2}
+_COMMONEST_TRIED = 20
+_QUANTILES_TRIED = np.arange(1, 20) / 20  # The median is among them.
+
+
+@dataclass(frozen=True)
+class ZeroOneLoss:
+    """Whether a label is wrong."""
+
+    name = "zero-one loss"
+    loss_range = (0.0, 1.0)
+    scale = None
+
+    def losses(self, truths: Items, predictions: Items) -> Mask:
+        """The loss on each row."""
+        check_comparable(truths, predictions)
+        return np.asarray(truths != predictions)
+
+    def constants(self, truths: Items, weights: Floats) -> Items:
+        """Some constant predictions, among which is the best."""
+        return _commonest(truths, weights)[:1]
+
+
+@dataclass(frozen=True)
+class PowerLoss:
+    """The absolute or the squared error of a number on a `scale`."""
+
+    kind: str
+    scale: tuple[float, float]
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} error"
+
+    @property
+    def loss_range(self) -> tuple[float, float]:
+        low, high = self.scale
+        return 0.0, float(self.losses(np.array(low), np.array(high)))
+
+    def losses(self, truths: Items, predictions: Items) -> Floats:
+        """The loss on each row."""
+        return np.asarray(np.abs(truths.astype(float) - predictions) ** _POWERS[self.kind])
+
+    def constants(self, truths: Items, weights: Floats) -> Items:
+        """Some constant predictions, among which is the best."""
+        return _central(truths, weights)
+
+
+@dataclass(frozen=True)
+class OwnLoss:
+    """The user's `function` of the truths and the predictions, which are labels unless they are `numeric`."""
+
+    function: LossFunction
+    loss_range: tuple[float, float]
+    scale: tuple[float, float] | None
+    numeric: bool
+
+    name = "loss"
+
+    def losses(self, truths: Items, predictions: Items) -> Floats:
+        """The loss on each row."""
+        losses = checked_losses("the loss", self.function(truths.copy(), predictions.copy()), self.loss_range)
+        if losses.shape != truths.shape:
+            raise InputError(
+                f"loss(y_true, y_predicted) must return a loss for each of the {len(truths):,} rows, not the shape "
+                f"{losses.shape}; scikit-learn's metrics return a mean"
+            )
+        return losses
+
+    def constants(self, truths: Items, weights: Floats) -> Items:
+        """Some likely constant predictions."""
+        return _central(truths, weights) if self.numeric else _commonest(truths, weights)
+
+
+PredictionLoss = ZeroOneLoss | PowerLoss | OwnLoss
+
+
+def needs_a_scale(name: object) -> bool:
+    """Whether this names a loss that has no range without a scale."""
+    return isinstance(name, str) and name in _POWERS
+
+
+def named_loss(name: str, scale: tuple[float, float] | None) -> PredictionLoss:
+    """The loss of this name. It has a `scale` if and only if it needs one."""
+    if needs_a_scale(name):
+        if scale is None:
+            raise InputError(f"the {name} error needs the least and greatest possible value; give --scale (scale=)")
+        return PowerLoss(name, checks.interval("scale", scale))
+    if name != "zero-one":
+        raise unknown_name("loss", str(name), ["zero-one", *_POWERS])
+    if scale is not None:
+        raise InputError(
+            "the zero-one loss has no use for a scale; leave it out, or choose the absolute or squared loss"
+        )
+    return ZeroOneLoss()
+
+
+def clipped(predictions: Items, loss: PredictionLoss) -> Items:
+    """The predictions, within the loss's scale if it has one."""
+    if loss.scale is None:
+        return predictions
+    return np.clip(checks.numbers("the predictions", predictions), *loss.scale)
+
+
+def description_of(predictor: str, loss: PredictionLoss) -> str:
+    """The `predictor` in words, as it is once `clipped`."""
+    if loss.scale is None:
+        return predictor
+    low, high = loss.scale
+    return f"{predictor} (clipped to [{low:.10g}, {high:.10g}])"
+
+
+def quantity_of_loss(loss: PredictionLoss, truths: Items, weights: Floats) -> Quantity:
+    """The expected loss, with what the best constant scores on these weighted `truths`."""
+    each_constant = (np.repeat(constant, len(truths)) for constant in loss.constants(truths, weights)[:, None])
+    scores = [np.average(loss.losses(truths, predictions), weights=weights) for predictions in each_constant]
+    return Quantity(loss.name, baseline=float(min(scores)))
+
+
+def _commonest(truths: Items, weights: Floats) -> Items:
+    codes, distinct = pd.factorize(truths)
+    heaviest_first = np.argsort(-np.bincount(codes, weights), kind="stable")
+    return np.asarray(distinct[heaviest_first[:_COMMONEST_TRIED]])
+
+
+def _central(truths: Items, weights: Floats) -> Floats:
+    numbers = truths.astype(float)
+    quantiles = np.quantile(numbers, _QUANTILES_TRIED, weights=weights, method="inverted_cdf")
+    mean = np.clip(np.average(numbers, weights=weights), numbers.min(), numbers.max())
+    return np.unique([mean, *quantiles])
+
+
+def checked_labels(name: str, labels: ArrayLike) -> Items:
+    """One label for each row, none of them missing."""
+    array = np.asarray(labels, dtype=None if hasattr(labels, "dtype") else object)  # NumPy would make text of a NaN.
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array.ravel()
+    if array.ndim != 1 or not len(array):
+        raise InputError(f"{name} must have one label for each example, not the shape {array.shape}")
+    if (missing := pd.isna(array)).any():
+        raise InputError(f"{name} has NaN or None in row {int(missing.argmax()):,}; give every row a label")
+    return pd.Series(array, dtype=object).infer_objects().to_numpy() if array.dtype == object else array
+
+
+def check_comparable(truths: Items, predictions: Items) -> None:
+    """Raise `InputError` if the predictions cannot be the same kind of labels as the truths."""
+    if len(truths) != len(predictions):
+        raise InputError(
+            f"there are {len(truths):,} true labels and {len(predictions):,} predictions; give one of each"
+        )
+    are_text = [pd.api.types.infer_dtype(labels) == "string" for labels in (truths, predictions)]
+    if any(are_text) and not all(are_text):
+        raise InputError(
+            f"the true labels are like {truths[:1].tolist()[0]!r:.30} and the predictions like "
+            f"{predictions[:1].tolist()[0]!r:.30}; give both as text, or both as numbers"
+        )
+    if _has_fractions(predictions) and not _has_fractions(truths):
+        raise InputError("the predictions have fractions, as probabilities do; give the predicted labels")
+
+
+def _has_fractions(labels: Items) -> bool:
+    return labels.dtype.kind == "f" and bool((labels != np.floor(labels)).any())
