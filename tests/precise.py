@@ -54,3 +54,31 @@ def worst_case_mean(weights, values, epsilon, ceiling):
     spent, mean = tilted(bisect(lambda log_gap: tilted(log_gap)[0] <= epsilon, 60, -100))
     kept = mp.exp(spent - epsilon)
     return kept * mean + (1 - kept) * ceiling
+
+
+def dirichlet_tail(values, counts, u):
+    """P(Σ Dᵢxᵢ > u), by the residues of M(s)/s at its positive poles. They cancel, so it takes many digits."""
+    with mp.workdps(3000):
+        shapes = {}
+        for value, count in zip(values, counts, strict=True):
+            if t := mp.mpf(value) - mp.mpf(u):
+                shapes[t] = shapes.get(t, 0) + int(count)
+    if all(t < 0 for t in shapes):
+        return mp.mpf(0)
+    with mp.workdps(3000):
+        gaps = [abs(a - b) / max(abs(a), abs(b)) for a in shapes for b in shapes if a != b]
+    lost_digits = sum(shapes.values()) * (1 - mp.log10(min([1, *gaps])))
+    with mp.workdps(300 + int(lost_digits)):
+        return sum(_residue(t, shapes) for t in shapes if t > 0)
+
+
+def _residue(pole, shapes):
+    """With s = (1 − z)/pole, it is a coefficient of 1/(1 − z) times the product of the other factors."""
+    order = shapes[pole]
+    others = {t / (t - pole): count for t, count in shapes.items() if t != pole}
+    factor = mp.fprod((1 - t / pole) ** -count for t, count in shapes.items() if t != pole)
+    power_sums = [1 + mp.fsum(count * ratio**power for ratio, count in others.items()) for power in range(1, order)]
+    coefficients = [mp.mpf(1)]
+    for degree in range(1, order):
+        coefficients.append(mp.fdot(power_sums[:degree], coefficients[::-1]) / degree)
+    return factor * coefficients[-1]

@@ -119,6 +119,23 @@ for n in 10, N:
 case("binomial", pb.ErrorCount(errors=3, n=40, kl=7), occam)
 case("vote-cctnd", pb.VoteLosses(gibbs=0.2, tandem=0.05, n=3000, n_tandem=2500, kl=1.5), best_cctnd)
 
+for counts, values, delta, expected in (
+    ([1], [0.3], 0.05, 0.965),
+    ([20], [0], 0.01, 0.20567176527571923),
+    ([43, 7], [0, 1], 0.025, 0.2673960024970069),
+    ([43, 46, 9, 2], [0, 0.25, 0.5, 0.75], 0.05, 0.21617396690157611),
+    ([6880, 7360, 1440, 272, 48], [0, 0.25, 0.5, 0.75, 1], 0.05, 0.17816861735600983),
+    ([6880, 7360, 1440, 272, 48], [1, 0.75, 0.5, 0.25, 0], 0.05, 1 - 0.1733859425516423),
+):
+    case("gaffke", pb.LossCounts(values=values, counts=counts, kl=0), expected, delta, tolerance=1e-12)
+case(
+    "sampled-blocks",
+    pb.SampledBlocks(block_means=np.repeat([0, 0.25, 0.5, 0.75], [43, 46, 9, 2]), n=N, kl=KL),
+    lambda: up(0.21617396690157611, EPSILON),
+    delta=0.1,
+    share=0.5,
+)
+
 case("single-draw", pb.SingleDrawLoss(empirical=0.008, n=30_000, log_ratio=1), 0.010436840805234281, tolerance=1e-12)
 case(
     "single-draw", pb.SingleDrawLoss(empirical=Q, n=N, log_ratio=KL - math.log(3), candidates=3), lambda: up(Q, EPSILON)

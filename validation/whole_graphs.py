@@ -118,10 +118,6 @@ def uniform_edges():
     return {"X": pairs(NODES, ordered=False), "n": 200, "sampling": "without-replacement"}
 
 
-def uniform_draws():
-    return uniform_edges() | {"sampling": "iid"}
-
-
 def zipf_edges(nodes, exponent, n):
     rate = 1 / np.arange(1, nodes + 1) ** exponent
     ends = np.random.default_rng(0).choice(nodes, (30_000, 2), p=rate / rate.sum())
@@ -239,7 +235,9 @@ SCENARIOS = (
     scenario(
         "communities: an open alphabet", communities, rare_nodes, holdout=0.3, **DRAWS | OVERFIT | {"nodes": None}
     ),
-    scenario("communities: i.i.d.", communities, uniform_draws, holdout=0.5, iid=True, **DRAWS | OVERFIT),
+    scenario(
+        "communities: i.i.d.", communities, rare_nodes, holdout=0.3, iid=True, **DRAWS | OVERFIT | {"nodes": None}
+    ),
     scenario("communities: no list of nodes", communities, skewed_edges, "--nodes", **DRAWS | {"nodes": None}),
     scenario("communities: weights of 100", communities_by_command, uniform_edges, "--weights", third_column=hundreds),
     scenario("communities: times", communities_by_command, uniform_edges, "--value none", third_column=times),

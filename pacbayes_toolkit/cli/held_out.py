@@ -70,7 +70,7 @@ def _range(flags: dict[str, Any], name: str) -> tuple[float, float]:
 @click.command()
 @click.argument("file")
 @click.option("--zero-one", is_flag=True, help="The losses are errors, 0 or 1, so the exact binomial bound applies.")
-@click.option("--iid", is_flag=True, help=f"{_IID} The bound is then gaffke, with less than half the margin.")
+@click.option("--iid", is_flag=True, help=f"{_IID} The bound is then gaffke, with about half the margin.")
 @click.option("--bound", help="The bound.  [default: klinf, gaffke or binomial]")
 @options.stacked(options.loss_range, _from_predictions)
 @click.option("--predicted", metavar="COLUMN", help="The predictions, with --truth.")

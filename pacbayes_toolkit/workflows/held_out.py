@@ -32,7 +32,7 @@ def certify_losses(
     - `loss_range` is what the loss could be, not what it was.
     - `candidates`: the number of models that these examples chose among.
     - `iid` declares that the examples are independent draws from one law. Numbers then get `gaffke`, whose margin is
-      less than half that of `klinf`. Without it they get `klinf`, which covers a sample without replacement too.
+      about half that of `klinf`. Without it they get `klinf`, which covers a sample without replacement too.
       Booleans are errors, and get the exact `binomial` bound either way.
     - `groups` names the group of each example, where whole groups were drawn. Each is then one observation.
     - `side`: "upper", "lower" or "both". Both sides share `delta`.

@@ -18,7 +18,7 @@ _SHARED = (
     pb.Flag("members", "The number of fits to mix.", parse=int),
     pb.Flag("select", "How to choose the clusters and β.", choices=("bound", "validation")),
     pb.Flag("holdout", "Set this share aside for a tight certificate.", parse=float, metavar="SHARE"),
-    pb.Flag("iid", "Declare that the observations are i.i.d., which halves the margin of a hold-out.", parse=bool),
+    pb.Flag("iid", "Declare that the observations are i.i.d., for a tighter certificate from a hold-out.", parse=bool),
     pb.Flag("cluster_labels", "Certify another tool's clusters; one for each axis.", metavar="FILE", repeatable=True),
     pb.Flag("max_iter", "The most sweeps of a descent.  [default: 300]", parse=int),
 )

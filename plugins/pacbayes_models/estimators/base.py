@@ -34,7 +34,7 @@ class Coclustering(BaseEstimator, Generic[ItsFit]):  # type: ignore[misc]
       "validation" with a hold-out.
     - `holdout`: the share of the observations that is set aside for the certificate alone.
     - `iid` declares that the observations are independent draws from one law. The hold-out then gets `gaffke`, whose
-      margin is less than half as wide. It is refused where the data show otherwise.
+      margin is about half as wide. It is refused where the data show otherwise.
     - `members`: the number of diverse fits to mix. The clusters shown are those of the first.
     - `max_iter`, `tol`: a descent stops after so many sweeps, or when F falls by less than `tol` nats for each id.
     - `n_jobs`, `scheduler`: threads, or the address of a Dask scheduler. Neither changes the result.
