@@ -120,7 +120,7 @@ class Certificate:
         return " to ".join(f"{end:.5g}" for end in ends[self.side])
 
     def _beside_the_baseline(self, baseline: float) -> str:
-        scored = f"The best constant scored {baseline:.5g} on this sample"
+        scored = f"By the same measure, the best constant scored {baseline:.5g} on this sample"
         if self.side == "upper" and self.upper >= baseline:
             return f"{scored}, so the certificate shows no gain over it."
         return f"{scored}."

@@ -32,7 +32,9 @@ def save(fitted: object, path: str | PathLike[str]) -> None:
     """
     owners = [model for model in default_registry().models().values() if model.estimator is type(fitted)]
     if not owners:
-        raise InputError(f"no registered model can save a {type(fitted).__name__}; give a fitted estimator")
+        raise InputError(
+            f"no registered model can save a {type(fitted).__name__}; give a fitted estimator of one, or pickle it"
+        )
     save_model(owners[0], fitted, path)
 
 

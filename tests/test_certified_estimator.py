@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import mean_absolute_error
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
@@ -131,6 +131,21 @@ def test_a_fitted_model_is_certified_on_new_rows_without_a_refit():
     assert (prefitted.certificate().n, model.certificate()) == (300, before)
 
 
+def test_new_rows_must_be_new_and_come_in_groups_if_the_old_did():
+    model = pb.CertifiedEstimator(Ridge(), scale=(0, 5)).fit(X[:200], STARS[:200], np.arange(200) // 4)
+    with pytest.raises(pb.InputError, match="rows that the model was fitted to"):
+        model.certify(pd.DataFrame(X[:200]), list(STARS[:200]))
+    with pytest.raises(pb.InputError, match="came in groups"):
+        model.certify(X[200:], STARS[200:])
+
+
+def test_an_inner_search_gets_the_groups_and_a_warm_start_is_doubted():
+    search = GridSearchCV(Ridge(), {"alpha": [1, 1e9]}, cv=GroupKFold(3))
+    assert pb.CertifiedEstimator(search, scale=(0, 5)).fit(X, STARS, np.arange(500) // 5).certificate().n == 20
+    continued = pb.CertifiedEstimator(Spy(), scale=(0, 5)).fit(X, STARS, init_model=Ridge().fit(X, STARS))
+    assert "starts from a fitted model" in continued.certificate().conditions[0]
+
+
 def test_later_changes_do_not_part_the_predictor_from_its_certificate():
     model = pb.CertifiedEstimator(Ridge(), scale=(0, 5)).fit(X, STARS)
     assert model.set_params(scale=(-99, 99)).predict([[99, 0, 0]]) == 5
@@ -155,6 +170,8 @@ def own_loss(y_true, y_predicted):
         ({"scale": (0, 4)}, {}, r"y must lie in \[0, 4\]"),
         ({}, {"y": STARS[1:]}, "X has 500 rows and y 499"),
         ({}, {"y": np.where(STARS > 4, np.nan, STARS)}, "y has NaN"),
+        ({"estimator": LogisticRegression()}, {"y": [np.nan, *LABELS[1:]]}, "y has NaN"),
+        ({"estimator": Spy()}, {"eval_set": [(X, STARS)]}, "eval_set holds X"),
         ({}, {"y": X}, "one column"),
         ({}, {"groups": np.zeros(500)}, "a single group"),
         ({}, {"groups": np.arange(500) % 2}, "2 groups cannot both fit"),

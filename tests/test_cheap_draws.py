@@ -47,9 +47,21 @@ def test_draws_for_each_row_are_rounded_up_to_whole_passes():
     assert (certificate.draws, certificate.conditional) == (2 * N, False)
 
 
-def test_rows_that_share_a_hypothesis_do_not_pass_for_a_draw_each():
+@pytest.mark.parametrize(
+    "noise",
+    [
+        lambda rng, rows: rng.random(),
+        lambda rng, rows: rng.random(rows)[np.arange(rows) // 125],
+        lambda rng, rows: (rng.random() + rng.random(rows)) / 2,
+    ],
+    ids=["all rows", "odd batches", "weights but not dropout"],
+)
+def test_rows_that_share_a_hypothesis_do_not_pass_for_a_draw_each(noise):
     with pytest.raises(pb.InputError, match="give block_size"):
-        certified(lambda rng, rates: rng.random() / 5 < rates, draws_per_row=True)
+        certified(lambda rng, rates: noise(rng, len(rates)) / 5 < rates, draws_per_row=True)
+
+
+def test_rows_that_never_differ_are_doubted():
     assert certified(lambda rng, rates: rates > 0.1, draws_per_row=True).conditional
 
 
@@ -113,9 +125,9 @@ def test_lists_that_stack_keep_their_meaning_and_say_so_if_they_could_be_layers(
     rows = [[1, 2], [3, 4]]
     stacked = pb.gaussian_kl(np.array(rows), 1, 0, np.array([1, 2]))
     with warnings.catch_warnings(action="error"):
-        assert pb.gaussian_kl(rows, 1, 0, [1, 2]) == stacked
+        assert pb.gaussian_kl(rows, 1, 0, np.array([1, 2])) == stacked
     with pytest.warns(UserWarning, match="give dicts"):
-        assert pb.gaussian_kl(list(np.array(rows)), 1, 0, [1, 2]) == stacked
+        assert pb.gaussian_kl(rows, 1, 0, [1, 2]) == stacked
 
 
 @pytest.mark.parametrize(
@@ -124,6 +136,8 @@ def test_lists_that_stack_keep_their_meaning_and_say_so_if_they_could_be_layers(
         ({"a": [1], "b": [2]}, {"a": [1]}, "only one of mean and std has the layer 'b'"),
         ([np.ones(2), np.ones(3)], [1, 1, 1], "has the layer 2"),
         ({"a": [1, 2]}, {"a": [1, 2, 3]}, "in the layer 'a', the shapes"),
+        ([np.ones((3, 2)), np.ones(2)], [np.ones(2), np.ones((3, 2))], "in the layer 0, the shapes"),
+        ({}, 1, "no layers"),
         ({"a": [1, np.nan]}, 1, "in the layer 'a', mean must be numeric"),
         ({"a": [1, 2]}, np.ones(2), "std is one array"),
     ],

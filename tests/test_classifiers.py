@@ -113,14 +113,26 @@ def test_the_command_prints_the_table_and_draws_it(run):
     assert run(f"{line} --json").json == expected.to_dict()
 
 
-def test_labels_in_a_file_are_compared_as_numbers_unless_some_are_words(run):
-    Path("numbers.csv").write_text("y,p\n" + 9 * "10,10.0\n2,2.0\n")
-    Path("mixed.csv").write_text("y,p\n" + 9 * "1,1\n2,2\n" + "other,2\n")
+@pytest.mark.parametrize(
+    ("rows", "accuracy", "classes"),
+    [
+        ("10,10.0\n2,2.0\n", 1, [2, 10]),
+        ("1,1\nother,1\n", 0.5, [1, "other"]),
+        ("1.1,1.10\n1.10,1.10\n", 0.5, ["1.1", "1.10"]),
+        ("007,7\n7,7\n", 0.5, [7, "007"]),
+        (f"{10**17 + 1},{10**17 + 2}\n{10**17 + 2},{10**17 + 2}\n", 0.5, [10**17 + 1, 10**17 + 2]),
+    ],
+)
+def test_labels_in_a_file_are_text_but_for_whole_numbers(rows, accuracy, classes, run):
+    Path("labels.csv").write_text("y,p\n" + 9 * rows)
+    printed = run("classifier labels.csv --truth y --predicted p --json").json
+    assert (printed["accuracy"]["empirical"], [each["class"] for each in printed["classes"]]) == (accuracy, classes)
+
+
+def test_a_declared_class_is_no_missing_label_and_unlike_spellings_are_refused(run):
+    Path("damage.csv").write_text("y,p\n" + 9 * "None,None\nMinor,None\n")
     Path("unlike.csv").write_text("y,p\n" + 9 * "Cat,cat\n")
     flags = "--truth y --predicted p --json"
-    printed = run(f"classifier numbers.csv {flags} --classes 2,10,11").json
-    assert (printed["accuracy"]["empirical"], [each["class"] for each in printed["classes"]]) == (1, [2, 10, 11])
-    assert run(f"classifier mixed.csv {flags} --classes 1,2,other").json["accuracy"]["empirical"] == pytest.approx(
-        18 / 19
-    )
+    assert run(f"classifier damage.csv {flags}").json["accuracy"]["conditional"]
+    assert not run(f"classifier damage.csv {flags} --classes None,Minor").json["accuracy"]["conditional"]
     assert "spell the labels alike" in run(f"classifier unlike.csv {flags}").error

@@ -79,9 +79,11 @@ def test_a_group_is_one_observation_whatever_its_size():
     order = np.random.default_rng(0).permutation(sizes.sum())
     losses = np.repeat(STARS, sizes)[order]
     groups = np.repeat([f"passage {number}" for number in range(100)], sizes)[order]
-    certificate = pb.certify_losses(losses, loss_range=(0, 4), groups=groups, iid=True)
+    certificate = pb.certify_losses(losses, loss_range=(0, 4), groups=groups)
     assert (certificate.n, certificate.upper) == (100, pytest.approx(AT_MOST))
     assert "on a random item of a new group" in certificate.quantity
+    with pytest.raises(pb.InputError, match="says nothing of the rest"):
+        certificate.on_unseen(10_000)
 
 
 CALLS = {
@@ -103,6 +105,7 @@ CALLS = {
         ([0, 1, 1], {"groups": ["a", "a", "a"]}, "a single group"),
         ([0, 1, 1], {"groups": ["a", None, "b"]}, "group of row 1 is missing"),
         ([0, 1, 1], {"groups": np.eye(3)}, "one list"),
+        ([0, 1, 1], {"groups": "patient"}, "not its name"),
         ([0, 1, 1], {"side": "two"}, "no side named"),
         ([0, 1, 1], {"candidates": 0}, "at least 1"),
     ],
@@ -169,6 +172,20 @@ def test_the_command_names_the_better_model(run):
     assert run("difference two.csv new old").out.startswith("The loss of new is lower.")
     assert run("difference two.csv old new").out.startswith("The loss of new is lower.")
     assert run("difference two.csv old new --delta 1e-30").out.startswith("Neither")
+    assert run("difference two.csv new old --scores").out.startswith("The score of old is higher.")
+
+
+def test_the_header_of_an_indexed_series_is_no_loss(run):
+    pd.Series(ERRORS, dtype=int).to_csv("series.csv")
+    assert run("losses series.csv --json").json["n"] == run("losses series.csv --value 2 --json").json["n"] == 50
+
+
+@pytest.mark.parametrize(
+    ("line", "noun"), [("losses f --truth y --predicted p", "label"), ("score f --value ok --groups y", "group")]
+)
+def test_a_name_that_may_be_a_missing_one_makes_it_conditional(line, noun, run):
+    Path("f").write_text("y,p,ok\n" + 9 * "cat,cat,1\nNA,NA,0\n")
+    assert f"'NA' was taken for a {noun}" in run(line, "--json").json["conditions"][0]
 
 
 @pytest.mark.parametrize("line", ["losses gap.csv --side both", "score gap.csv", "difference gap.csv 1 2"])
@@ -188,7 +205,12 @@ def test_the_readers_doubts_reach_every_side(line, run):
         ("a,b\n0,1\nNaN,1\n", "difference f a b", "line 3 of f has no value in a"),
         ("a,b\n0,1\n1,1\n", "difference f a a", "named twice"),
         ("a,b\n0,1\n1,1\n", "difference f a c", "no single column of f named 'c'"),
-        ("g,loss\nu,0\nu,1\n", "losses f --groups g", "a single group"),
+        ("g,loss\nu,0\nu,1\n", "losses f --groups g --value loss", "a single group"),
+        ("g,weight,error\nu,0,1\nv,0,1\n", "losses f --groups g", "needs --value"),
+        ("error,weight\n1,0.1\n0,0.1\n", "losses f", "give --value"),
+        ("correct,loss\n1,0.9\n0,0.9\n", "score f", "give --value"),
+        ("y,p\n#cat,#cat\n#dog,\n", "losses f --truth y --predicted p", "line 3 of f has no value in p"),
+        ("g,a\nu,0\nv,1\n", "score f --groups g --value a --no-iid", "groups must be i.i.d."),
         ("y,p\n7,1\n1,1\n", "losses f --truth y --predicted p --scale 1 5", "line 2 of f has 7, outside [1, 5]"),
         ("y,p\n1,1\n1,1\n", "losses f --truth y --predicted p --loss squared", "give --scale"),
         ("y,p\n1,1.5\n1,1\n", "losses f --truth y --predicted p", "fractions"),

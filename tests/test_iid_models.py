@@ -41,8 +41,9 @@ def test_it_about_halves_the_margin_of_the_same_model_and_survives_saving(name, 
             [SPARSE_RATINGS.iloc[[0, *range(99)]], "rating"],
             "dropping",
         ),
+        (RatingCoclustering(2, scale=(1, 5), repeats="revised"), [ratings().iloc[[0, *range(2500)]], "rating"], "fill"),
     ],
-    ids=["a graph's weights", "a full matrix", "dropped repeats"],
+    ids=["a graph's weights", "a full matrix", "dropped repeats", "a revised table"],
 )
 def test_it_is_refused_and_not_suggested_where_the_data_show_otherwise(model, data, cause):
     assert "--iid" not in "".join(model.set_params(**HELD).fit(*data).notices_)

@@ -107,10 +107,6 @@ def classes_in_groups():
     return many_classes(copies=4)
 
 
-def classes_without_replacement():
-    return many_classes() | {"sampling": "without-replacement"}
-
-
 def falsest(certificates, model):
     """Of some certificates, by name, the one that comes nearest to failing, and a loss whose mean is its truth."""
     X, y = labelled_table(1)
@@ -174,7 +170,6 @@ SCENARIOS = (
     scenario("difference: of a table", difference, half_of_a_table, iid=False),
     scenario("difference: the best pair", luckiest_against_unluckiest, coins),
     scenario("classifier", classifier, many_classes),
-    scenario("classifier: of a table", classifier, classes_without_replacement, iid=False),
     scenario("classifier: groups", classifier, classes_in_groups, classes=range(CLASSES)),
     scenario("classifier: groups, and no classes", classifier, classes_in_groups, "--classes"),
     scenario("classifier: the best candidate", luckiest_classifier, many_classes),

@@ -173,6 +173,10 @@ def one_for_each(posterior, rng, rows):
     return rng.choice(len(posterior), rows, p=posterior)
 
 
+def one_for_each_third(posterior, rng, rows):
+    return rng.choice(len(posterior), 3, p=posterior)[3 * np.arange(rows) // rows]
+
+
 def the_mode(posterior, rng, rows):
     return posterior.argmax()
 
@@ -385,8 +389,16 @@ SCENARIOS = (
         "stochastic: one draw that passes for many",
         even_mixture,
         two_hypotheses,
-        "share one hypothesis",
+        "draw_loss",
         draw=one_for_all,
+        draws_per_row=True,
+    ),
+    scenario(
+        "stochastic: a draw for each batch",
+        even_mixture,
+        two_hypotheses,
+        "share one hypothesis",
+        draw=one_for_each_third,
         draws_per_row=True,
     ),
     scenario("recursive", recursive, longer_coins, draw=one_for_each, draws_per_row=True),

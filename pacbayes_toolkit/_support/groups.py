@@ -11,6 +11,8 @@ def group_numbers(groups: ArrayLike, rows: int) -> Integers:
     """For each of the `rows`, the number of its group, counted from 0 in order of appearance."""
     import pandas as pd
 
+    if isinstance(groups, str):
+        raise InputError(f"groups must be the column itself, not its name {groups!r:.40}")
     try:
         numbers, _ = pd.factorize(pd.Series(groups))
     except (TypeError, ValueError):

@@ -1,24 +1,29 @@
 """The columns of a file that has a held-out example on each row."""
 
-from collections.abc import Mapping, Sequence
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .._support.arrays import Floats, Items, Mask
-from .._support.limits import MAX_COUNT
+from .._support.arrays import Floats, Items, Mask, Texts
+from .._support.text import counted
 from ..errors import InputError
-from ..evidence import Provenance
-from ..tables.delimited.fields import cleaned
+from ..evidence import Condition, Provenance
+from ..tables.delimited.fields import MISSING, cleaned, is_fraction
+from ..tables.reading import read_table
 from ..tables.table import Table
 from ..workflows import prediction_losses
 from ..workflows.examination import Examination
 from ..workflows.prediction_losses import PredictionLoss
 from . import options
+from .output import notice
 
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0)?")
 
 
 @dataclass(frozen=True)
@@ -29,12 +34,12 @@ class Examples:
     grouped: bool
 
     @classmethod
-    def of_one_column(cls, file: str, kind: str, groups: str | None, reading: Mapping[str, object]) -> Self:
-        """The file's values, wherever they stand."""
-        if groups is not None and reading.keys() & {"ids", "layout", "row_labels"}:
-            raise InputError("--groups reads one example on each row; leave out --ids, --layout and --row-labels")
-        table = options.read(file, {"axes": 0, "values": kind}, _with_groups(groups), reading)
-        one_full_row_or_column = len(table) == max(table.shape) == np.prod(table.shape)
+    def of_one_column(cls, file: str, groups: str | None, reading: Mapping[str, object]) -> Self:
+        """The file's values."""
+        if groups is not None and ("value" not in reading or reading.keys() & {"ids", "layout", "row_labels"}):
+            raise InputError("--groups needs --value COLUMN, and has no use for --ids, --layout or --row-labels")
+        table = options.read(file, {"axes": 0}, _with_groups(groups), reading)
+        one_full_row_or_column = len(table) == max(table.shape) == math.prod(table.shape)
         if table.layout != "long" and (groups is not None or not one_full_row_or_column):
             raise InputError(
                 f"{file} is a matrix, not one figure for each example; give --value COLUMN, or save one column"
@@ -49,20 +54,35 @@ class Examples:
         if len({*columns, groups}) <= len(columns):
             raise InputError("a column is named twice; give each use its own")
         if unwanted := sorted(reading.keys() & {"ids", "value", "layout", "row_labels"}):
-            raise InputError(
-                f"the columns are named already, so {options.flag_name(unwanted[0])} has no use; leave it out"
-            )
-        wanted: dict[str, object] = {"axes": 0, "values": "none", "features": dict.fromkeys(columns, kind)}
+            flag = options.flag_name(unwanted[0])
+            raise InputError(f"the columns are named already, so {flag} has no use; leave it out")
+        wanted: dict[str, Any] = {"axes": 0, "values": "none", "features": dict.fromkeys(columns, kind)}
         if not all(map(str.isdecimal, columns)):
             wanted["header"] = True
-        return cls(options.read(file, wanted, _with_groups(groups), reading), groups is not None)
+        wanted.update(_with_groups(groups), **reading)
+        table = read_table(file, **wanted)
+        notice(f"Read {file}: {'; '.join([counted(len(table), 'example'), *table.notes])}.")
+        return cls(table, groups is not None)
 
-    def examination(self, **settings: Any) -> Examination:
-        """With the file's groups, and the reader's doubts."""
-        examination = Examination(**settings, provenance=Provenance(conditions=self.table.conditions))
+    def examination(self, classes: Iterable[object] = (), **settings: Any) -> Examination:
+        """With the file's groups, and all doubts about it. The `classes` are known to be real labels."""
+        doubts = (*self.table.conditions, *self._doubts_about_names(set(classes)))
+        examination = Examination(**settings, provenance=Provenance(conditions=doubts))
         return examination.grouped(self.table.codes[0] if self.grouped else None, len(self.table))
 
-    def numbers(self, column: str | None, ends: tuple[float, float] = (-np.inf, np.inf), remedy: str = "") -> Floats:
+    def _doubts_about_names(self, classes: set[object]) -> list[Condition]:
+        """Two missing labels would count as a right prediction, and missing groups as one group."""
+        columns = [] if self.table.features is None else [column for _, column in self.table.features.items()]
+        labels = {label for column in columns if column.dtype.kind == "O" for label in column.dropna().unique()}
+        groups = set(self.table.ids[0]) if self.grouped else set()
+        remedy = "fill it in if it is, and otherwise rename it"
+        return [
+            Condition(f"{name!r} was taken for a {noun}, but it may be a missing one", remedy)
+            for noun, names in (("label", labels - classes), ("group", groups))
+            for name in sorted(name for name in names if name.lower() in MISSING)
+        ]
+
+    def numbers(self, column: str | None, ends: tuple[float, float], remedy: str) -> Floats:
         """A column, or else the values. True is 1 and false is 0."""
         values = self.table.values if column is None else self._filled(column)
         if values is not None and values.dtype.kind == "O":
@@ -71,7 +91,8 @@ class Examples:
 
     def losses(self, column: str | None, loss_range: tuple[float, float]) -> Floats:
         """A column of losses, or else the values."""
-        return self.numbers(column, loss_range, "declare what the loss can be with --loss-range")
+        remedy = "declare what the loss can be with --loss-range, or give --truth if these are predictions"
+        return self.numbers(column, loss_range, remedy)
 
     def errors(self, loss_range: tuple[float, float]) -> Mask:
         """The values, which must be 0 or 1."""
@@ -81,28 +102,27 @@ class Examples:
             raise InputError(f"{where} is neither 0 nor 1; mend it, or leave out --zero-one")
         return np.asarray(values == 1)
 
-    def labels(self, column: str) -> Items:
-        """A column of labels. Where they are numbers, 1 and 1.0 are the same."""
-        return _whole_if_possible(self._filled(column))
-
-    def truths(self, column: str, loss: PredictionLoss) -> Items:
-        """A column of true values, as the `loss` takes them."""
+    def truths_and_predictions(self, truth: str, predicted: str, loss: PredictionLoss) -> tuple[Items, Items]:
+        """Two columns, as the `loss` takes them. The predictions are clipped to any scale."""
         if loss.scale is None:
-            return self.labels(column)
-        return self.numbers(column, loss.scale, "declare what the truth can be with --scale")
+            return self.labels(truth, predicted)
+        truths = self.numbers(truth, loss.scale, "declare what the truth can be with --scale")
+        predictions = self.numbers(predicted, (-math.inf, math.inf), "")
+        return truths, prediction_losses.clipped(predictions, loss)
 
-    def losses_of_predictions(self, column: str, truths: Items, loss: PredictionLoss) -> Floats | Mask:
-        """What the predictions in a column lose, once they are clipped to any scale."""
-        predictions = self.predicted_labels(column, truths) if loss.scale is None else self.numbers(column)
-        return loss.losses(truths, prediction_losses.clipped(predictions, loss))
-
-    def predicted_labels(self, column: str, truths: Items) -> Items:
-        """A column of labels, which must be spelt as the `truths` are."""
-        predictions = self.labels(column)
-        prediction_losses.check_comparable(truths, predictions)
-        if set(pd.unique(truths).tolist()).isdisjoint(pd.unique(predictions).tolist()):
-            raise InputError(f"no label in {column:.40} is ever the true one of any row; spell the labels alike")
-        return predictions
+    def labels(self, truth: str, predicted: str) -> tuple[Items, Items]:
+        """Two columns of labels, which must be spelt alike."""
+        truths = as_labels(self._filled(truth))
+        predictions = as_labels(self._filled(predicted))
+        true_labels = set(truths)
+        if _have_fractions(set(predictions)) and not _have_fractions(true_labels):
+            raise InputError(
+                f"{predicted:.40} has fractions, and the labels in {truth:.40} have none; give predicted labels and "
+                "no probabilities, or --scale for numbers where the command takes it"
+            )
+        if true_labels.isdisjoint(predictions):
+            raise InputError(f"no label in {predicted:.40} ever occurs in {truth:.40}; spell the labels alike")
+        return truths, predictions
 
     def _filled(self, column: str) -> Items:
         assert self.table.features is not None
@@ -112,16 +132,15 @@ class Examples:
         return values
 
 
-def as_labels(words: Sequence[str]) -> Items:
-    """Labels from the command line, as they are read from a file: numbers if they all are, and else text."""
-    text = np.array([cleaned(word) for word in words], dtype=object)
-    numbers = pd.to_numeric(text, errors="coerce").astype(float)
-    return _whole_if_possible(numbers) if np.isfinite(numbers).all() else text
+def as_labels(words: Sequence[str] | Texts) -> Items:
+    """Labels are text, so 1.1 is not 1.10. But 7 and 7.0, as a column of floats has it, are one whole number."""
+    codes, distinct = pd.factorize(np.asarray(words, dtype=object))
+    matches = ((word, _WHOLE_NUMBER.fullmatch(word)) for word in map(cleaned, distinct))
+    return np.array([int(match[1]) if match else word for word, match in matches], dtype=object)[codes]
 
 
-def _whole_if_possible(labels: Items) -> Items:
-    are_whole = labels.dtype.kind == "f" and (labels % 1 == 0).all() and np.abs(labels).max() < MAX_COUNT
-    return labels.astype(np.int64) if are_whole else labels
+def _have_fractions(labels: set[object]) -> bool:
+    return any(isinstance(label, str) and is_fraction(label) for label in labels)
 
 
 def _with_groups(groups: str | None) -> dict[str, object]:

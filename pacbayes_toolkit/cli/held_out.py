@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from ..workflows.prediction_losses import PredictionLoss
 
 _UNIT = (0.0, 1.0)
-_IID = "Declare that the examples, or their groups, are i.i.d."
+_IID = "Declare that the examples are i.i.d."
 
 
 def _question(side: str) -> options.Decorator:
     """The flags that all of these have."""
     sides = click.Choice(["upper", "lower", "both"])
     return options.stacked(
-        click.option("--groups", metavar="COLUMN", help="The group of each example, where whole groups were drawn."),
+        click.option("--groups", metavar="COLUMN", help="The group of each example, where the groups are i.i.d."),
         click.option("--side", type=sides, default=side, show_default=True, help="Both sides share δ."),
         click.option("--candidates", type=int, help="The number that these examples chose among.  [default: 1]"),
         options.delta,
@@ -60,6 +60,10 @@ def _loss_of_predictions(flags: dict[str, Any]) -> "PredictionLoss | None":
     return named_loss(name or ("zero-one" if scale is None else "absolute"), scale)
 
 
+def _kind_of_columns(loss: "PredictionLoss | None") -> str:
+    return "labels" if loss is not None and loss.scale is None else "auto"
+
+
 def _range(flags: dict[str, Any], name: str) -> tuple[float, float]:
     """Take the range of this name out of `flags`."""
     from .._support.checks import interval
@@ -91,22 +95,23 @@ def losses(file: str, zero_one: bool, predicted: str | None, groups: str | None,
     truth = flags.pop("truth")
     if (truth is None) != (predicted is None) or (truth is not None and zero_one):
         raise InputError("for predictions, give both --truth and --predicted, and choose the loss with --loss")
+    flags["iid"] = flags["iid"] or groups is not None
     quantity = None
     if loss is None or predicted is None:
-        examples = Examples.of_one_column(file, "auto" if zero_one else "numbers", groups, reading)
+        examples = Examples.of_one_column(file, groups, reading)
         examination = examples.examination(**given(flags))
         figures = examples.errors(loss_range) if zero_one else examples.losses(None, loss_range)
     else:
-        examples = Examples.of_columns(file, [truth, predicted], "auto", groups, reading)
+        examples = Examples.of_columns(file, [truth, predicted], _kind_of_columns(loss), groups, reading)
         examination = examples.examination(**given(flags), predictor=description_of("the fixed model", loss))
-        truths = examples.truths(truth, loss)
-        figures = examples.losses_of_predictions(predicted, truths, loss)
+        truths, predictions = examples.truths_and_predictions(truth, predicted, loss)
+        figures = loss.losses(truths, predictions)
         quantity = quantity_of_loss(loss, truths, examination.row_weights(len(truths)))
         loss_range = loss.loss_range
     with blaming("bound", flags["bound"]):
         certificate = examination.certificate(figures, loss_range, quantity)
     if not flags["iid"] and certificate.bound not in ("binomial", "gaffke"):
-        notice(f"If the {'examples' if groups is None else 'groups'} are i.i.d., --iid gives gaffke, which is tighter.")
+        notice("If the examples are i.i.d., --iid gives gaffke, which is tighter.")
     show_certificate(certificate, as_json)
 
 
@@ -124,7 +129,7 @@ def score(file: str, groups: str | None, as_json: bool, **flags: Any) -> None:
     from .examples import Examples
 
     ends = _range(flags, "score_range")
-    examples = Examples.of_one_column(file, "auto", groups, options.reading_flags(flags))
+    examples = Examples.of_one_column(file, groups, options.reading_flags(flags))
     scores = examples.numbers(None, ends, "declare what a score can be with --score-range")
     show_certificate(examples.examination(**given(flags)).certificate(scores, ends, Quantity("score")), as_json)
 
@@ -133,9 +138,10 @@ def score(file: str, groups: str | None, as_json: bool, **flags: Any) -> None:
 @click.argument("file")
 @click.argument("a")
 @click.argument("b")
+@click.option("--scores", is_flag=True, help="The columns hold scores within --loss-range, and higher is better.")
 @options.stacked(options.loss_range, _from_predictions, _iid_unless_denied, _question("both"))
 @options.stacked(options.reading_of_named_columns, options.as_json)
-def difference(file: str, a: str, b: str, groups: str | None, as_json: bool, **flags: Any) -> None:
+def difference(file: str, a: str, b: str, scores: bool, groups: str | None, as_json: bool, **flags: Any) -> None:
     """Say whether A is better than B, from those columns of FILE: their losses, or their predictions.
 
     \b
@@ -150,27 +156,32 @@ def difference(file: str, a: str, b: str, groups: str | None, as_json: bool, **f
     loss = _loss_of_predictions(flags)
     loss_range = _range(flags, "loss_range")
     truth = flags.pop("truth")
-    examples = Examples.of_columns(file, [a, b] if loss is None else [a, b, truth], "auto", groups, reading)
+    if scores and truth is not None:
+        raise InputError("with --truth the columns hold predictions; leave out --scores")
+    examples = Examples.of_columns(
+        file, [a, b] if loss is None else [a, b, truth], _kind_of_columns(loss), groups, reading
+    )
     examination = examples.examination(**given(flags))
     models = f"the fixed models A = {a:.40} and B = {b:.40}"
     if loss is None:
         of_a, of_b = (examples.losses(column, loss_range) for column in (a, b))
-        certificate = difference_of(examination, of_a, of_b, loss_range, models=models)
+        certificate = difference_of(examination, of_a, of_b, loss_range, "score" if scores else "loss", models)
     else:
-        truths = examples.truths(truth, loss)
-        of_a, of_b = (examples.losses_of_predictions(column, truths, loss).astype(float) for column in (a, b))
+        of_a, of_b = (1.0 * loss.losses(*examples.truths_and_predictions(truth, column, loss)) for column in (a, b))
         certificate = difference_of(examination, of_a, of_b, loss.loss_range, loss.name, description_of(models, loss))
     if not as_json:
-        say(f"{_winner(certificate, a, b)}\n")
+        say(f"{_winner(certificate, a, b, scores)}\n")
     show_certificate(certificate, as_json)
 
 
-def _winner(certificate: "Certificate", a: str, b: str) -> str:
+def _winner(certificate: "Certificate", a: str, b: str, scores: bool) -> str:
     if certificate.upper < 0:
-        return f"The loss of {a:.40} is lower."
-    if certificate.lower is not None and certificate.lower > 0:
-        return f"The loss of {b:.40} is lower."
-    return "Neither loss is shown to be lower."
+        lower, higher = a, b
+    elif certificate.lower is not None and certificate.lower > 0:
+        lower, higher = b, a
+    else:
+        return "Neither is shown to be better."
+    return f"The score of {higher:.40} is higher." if scores else f"The loss of {lower:.40} is lower."
 
 
 @click.command()
@@ -179,7 +190,7 @@ def _winner(certificate: "Certificate", a: str, b: str) -> str:
 @click.option("--predicted", metavar="COLUMN", required=True, help="The predicted labels.")
 @click.option("--classes", type=Listed(), help="Every possible label. Needed with --groups.")
 @click.option("--plot", metavar="FILE.png", help="Draw the intervals.")
-@options.stacked(_iid_unless_denied, _question("both"), options.reading_of_named_columns, options.as_json)
+@options.stacked(_question("both"), options.reading_of_named_columns, options.as_json)
 def classifier(
     file: str,
     truth: str,
@@ -201,11 +212,9 @@ def classifier(
     if plot:
         check_writable(plot)
     declared = None if classes is None else as_labels(classes)
-    kind = "labels" if declared is not None and declared.dtype.kind == "O" else "auto"
-    examples = Examples.of_columns(file, [truth, predicted], kind, groups, options.reading_flags(flags))
-    truths = examples.labels(truth)
-    predictions = examples.predicted_labels(predicted, truths)
-    result = classifier_of(examples.examination(**given(flags)), truths, predictions, declared)
+    examples = Examples.of_columns(file, [truth, predicted], "labels", groups, options.reading_flags(flags))
+    examination = examples.examination(() if declared is None else declared, **given(flags))
+    result = classifier_of(examination, *examples.labels(truth, predicted), declared)
     if plot:
         save_figure(result.plot(), plot)
     if as_json:

@@ -183,7 +183,7 @@ class LossCounts(LossDistribution):
         if (counts != np.floor(counts)).any():
             raise InputError("counts must be whole numbers; describe a Gibbs distribution with LossDistribution")
         if not counts.size or counts.shape[-1:] != checks.numbers("values", self.values).shape:
-            raise InputError(f"give one count for each value, not shapes {counts.shape} and {np.shape(self.values)}")
+            raise InputError(f"give one count for each value, not {counts.size} counts for {np.size(self.values)}")
         totals = counts.sum(axis=-1)
         if totals.min() != totals.max():
             raise InputError("each row of a batch of counts must add up to the same n")

@@ -166,7 +166,7 @@ def provenance_from(fields: Mapping[str, Any]) -> Provenance:
             quantity=quantity and Quantity(**quantity | {"scope": tuple(quantity["scope"])}),
             assumptions=fields["assumptions"],
             conditions=tuple(Condition(**condition) for condition in fields["conditions"]),
-            delta_share=fields["delta_share"],
+            delta_share=fields.get("delta_share", 1.0),
         )
     except (KeyError, TypeError):
         raise InputError(f"provenance must be a pb.Provenance, not {fields!r:.60}") from None

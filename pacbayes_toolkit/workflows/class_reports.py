@@ -70,23 +70,20 @@ class ClassifierCertificates(Mapping[str, Certificate]):
 
     def plot(self) -> "Figure":
         """A Matplotlib figure of the intervals. Of more than 40 classes, it shows the 40 with the most rows."""
-        largest = set(sorted(self.recall, key=lambda label: -self.recall[label].n)[:_MOST_CLASSES_DRAWN])
-        shown = [label for label in self.recall if label in largest]
-        names = ["all classes", *(f"{printable(label):.{_LONGEST_LABEL}}" for label in shown)]
-        with figure(panels=2, width=3.8, height=1.5 + 0.26 * len(names)) as (canvas, panels):
-            for axes, measure in zip(panels, ("recall", "precision"), strict=True):
-                _draw_intervals(axes, [self.accuracy, *(getattr(self, measure)[label] for label in shown)])
-                axes.set_xlabel(f"{measure}; for all classes, accuracy")
-            panels[0].set_yticks(range(len(names)), names)
-            part = (
-                f", on the {len(shown)} largest of {len(self.recall):,} classes"
-                if len(shown) < len(self.recall)
-                else ""
-            )
-            doubt = " (conditional)" if self.accuracy.conditional else ""
-            canvas.suptitle(
-                f"Observed values, and intervals that hold together at δ = {self.accuracy.delta:g}{part}{doubt}"
-            )
+        sizes = {label: max(self.recall[label].n, self.precision[label].n) for label in self.recall}
+        largest = set(sorted(sizes, key=lambda label: -sizes[label])[:_MOST_CLASSES_DRAWN])
+        shown = [label for label in sizes if label in largest]
+        title = f"Observed values, and intervals that hold together at δ = {self.accuracy.delta:g}"
+        if len(shown) < len(sizes):
+            title += f"\nThe {len(shown)} largest of {len(sizes):,} classes"
+        if self.accuracy.conditional:
+            title += " (conditional)"
+        with figure(panels=2, width=3.8, height=1.8 + 0.24 * len(shown)) as (canvas, (left, right)):
+            right.sharex(left)
+            _draw_intervals(left, "recall", [self.accuracy, *(self.recall[label] for label in shown)])
+            _draw_intervals(right, "precision", [self.accuracy, *(self.precision[label] for label in shown)])
+            left.set_yticks(range(1 + len(shown)), ["accuracy", *map(_shortened, shown)])
+            canvas.suptitle(title)
         return canvas
 
     def __repr__(self) -> str:
@@ -94,7 +91,7 @@ class ClassifierCertificates(Mapping[str, Certificate]):
         rows += [(printable(name), *_figures_of(certificate)) for name, certificate in self.items()]
         name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         lines = ["  ".join([name.ljust(name_width), *map(str.rjust, figures, widths)]) for name, *figures in rows]
-        return "\n".join([*lines, "", "All of these hold together with the first:", str(self.accuracy)])
+        return "\n".join([*lines, "", f"{self.accuracy} All the other rows hold together with it."])
 
 
 def _figures_of(certificate: Certificate) -> tuple[str, str, str, str]:
@@ -104,7 +101,14 @@ def _figures_of(certificate: Certificate) -> tuple[str, str, str, str]:
     return f"{certificate.n:,}", observed, lower, upper
 
 
-def _draw_intervals(axes: "Axes", certificates: list[Certificate]) -> None:
+def _shortened(label: object) -> str:
+    """Long labels often differ only at their ends."""
+    text = printable(label)
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}"
+
+
+def _draw_intervals(axes: "Axes", measure: str, certificates: list[Certificate]) -> None:
     """The first is the accuracy. The number of observations stands to the right of each."""
     rows = range(len(certificates))
     colours = ["C1", *("C0" if each.n else "lightgrey" for each in certificates[1:])]
@@ -114,7 +118,7 @@ def _draw_intervals(axes: "Axes", certificates: list[Certificate]) -> None:
     for row, certificate in enumerate(certificates):
         beside = axes.get_yaxis_transform()
         axes.text(1.01, row, f"n = {certificate.n:,}", transform=beside, va="center", fontsize=7, color="grey")
-    left = math.floor(10 * min(lowers)) / 10
-    axes.set(xlim=(left - 0.02 * (1 - left), 1 + 0.02 * (1 - left)), ylim=(len(certificates) - 0.5, -0.5))
+    axes.axhline(0.5, color="grey", linewidth=0.5)
+    axes.set(xlabel=measure, ylim=(len(certificates) - 0.5, -0.5))
     axes.set_yticks(rows, [])
     axes.grid(axis="x", alpha=0.25)

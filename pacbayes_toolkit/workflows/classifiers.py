@@ -37,14 +37,14 @@ def certify_classifier(
     classes: ArrayLike | None = None,
     candidates: int = 1,
     delta: float = 0.05,
-    iid: bool = True,
     groups: ArrayLike | None = None,
     side: str = "both",
 ) -> ClassifierCertificates:
     """Certify a fixed classifier's accuracy, and each class's recall and precision. All hold together at `delta`.
 
     `classes` lists every possible label. It adds the trivial answer for a class without rows, and with `groups` the
-    certificates are conditional without it. The other options are those of `certify_losses`.
+    certificates are conditional without it. The rows, or their groups, must be i.i.d. The other options are those of
+    `certify_losses`.
 
     Each prediction must come from its own row alone, so no threshold or top k may be chosen on these rows.
 
@@ -53,7 +53,7 @@ def certify_classifier(
     (0.865, 0.685)
     """
     truths = checked_labels("y_true", y_true)
-    examination = Examination(iid=iid, candidates=candidates, side=side, delta=delta).grouped(groups, len(truths))
+    examination = Examination(candidates=candidates, side=side, delta=delta).grouped(groups, len(truths))
     return classifier_of(examination, truths, checked_labels("y_predicted", y_predicted), classes)
 
 
@@ -95,7 +95,7 @@ def _positions_among(known: list[object], labels: Items) -> Integers:
     codes, distinct = pd.factorize(labels)
     position = {label: at for at, label in enumerate(known)}
     if strangers := [label for label in distinct.tolist() if label not in position]:
-        raise InputError(f"the label {strangers[0]!r:.40} is not among the classes; list every one that can occur")
+        raise InputError(f"the label {strangers[0]!r:.40} is not among the classes {known!r:.80}; list every one")
     return np.array([position[label] for label in distinct.tolist()])[codes]
 
 

@@ -42,11 +42,7 @@ def gaussian_kl(mean: Layers, std: Layers, prior_mean: Layers, prior_std: Layers
     except InputError:
         return _of_layers(arguments)
     with contextlib.suppress(InputError):
-        if (
-            isinstance(mean, list | tuple)
-            and hasattr(mean[0], "shape")
-            and not math.isclose(_of_layers(arguments), stacked)
-        ):
+        if not math.isclose(_of_layers(arguments), stacked):
             warnings.warn(_TWO_READINGS, stacklevel=2)
     return stacked
 
@@ -60,16 +56,26 @@ def _lists_arrays(argument: object) -> bool:
 def _of_layers(arguments: Mapping[str, Layers]) -> float:
     by_layer = {name: layers for name, each in arguments.items() if (layers := _by_layer(name, each)) is not None}
     first, *others = by_layer
+    if not by_layer[first]:
+        raise InputError(f"{first} has no layers; give one entry for each")
     for name in others:
         if unmatched := by_layer[first].keys() ^ by_layer[name].keys():
             raise InputError(f"only one of {first} and {name} has the layer {unmatched.pop()!r}; give both the same")
     total = 0.0
     for layer in by_layer[first]:
         try:
-            total += _of_arrays(**{**arguments, **{name: layers[layer] for name, layers in by_layer.items()}})
+            total += _of_one_layer(**{**arguments, **{name: layers[layer] for name, layers in by_layer.items()}})
         except InputError as error:
             raise InputError(f"in the layer {layer!r}, {error}") from None
     return total
+
+
+def _of_one_layer(**arrays: Layers) -> float:
+    """Layers in another order could broadcast against each other, so arrays of unlike sizes are refused."""
+    shapes = {checks.numbers(name, array).shape for name, array in arrays.items()} - {()}
+    if len(shapes) > 1:
+        raise InputError(f"the shapes {' and '.join(map(str, sorted(shapes)))} differ; give one shape, or numbers")
+    return _of_arrays(**arrays)
 
 
 def _by_layer(name: str, argument: Layers) -> dict[object, ArrayLike] | None:

@@ -19,10 +19,10 @@ from .held_out import checked_losses
 
 _FEWEST_CYCLES = 4  # Losses that take few values may repeat two or three times by chance.
 _DRAWS_ON_ONE_BLOCK = 100
-_MOST_ROWS_DOUBLED = 5000
-_CALLS_ON_DOUBLED_ROWS = 20
+_ROWS_DOUBLED = 1000
+_PAIRS_OF_CALLS = 8
 _ROUNDING = 1e-5  # Of the range. In single precision a loss may depend a little on its place in a batch.
-_FEWEST_CHANGES = 20  # Honest draws all but never show so many between calls, and none within one.
+_NATS_OF_A_REFUSAL = 20  # By Hoeffding's inequality, honest draws are refused with probability at most e⁻²⁰.
 
 
 class Estimate(NamedTuple):
@@ -62,25 +62,29 @@ class Drawer:
         return Estimate(means, about_the_rows or _doubts_about(checksums))
 
     def _doubts_about_copies(self) -> tuple[Condition, ...]:
-        """Two copies of a row in one call must sometimes differ. If only calls do, the rows share a hypothesis."""
-        rows = self._generator_of_rows().permutation(self.n)[: min(math.ceil(self.n / 2), _MOST_ROWS_DOUBLED)]
+        """A sign test. If each row has its own draw, a copy of it in the same call is no nearer than one in another."""
         low, high = self.loss_range
         rounding = _ROUNDING * (high - low)
-        by_call = []
-        for _ in range(_CALLS_ON_DOUBLED_ROWS):
-            losses = self._losses(np.repeat(rows, 2))
-            if losses.ndim == 0:
-                raise InputError("with draws_per_row, draw_loss must return the loss on each row, not their mean")
-            if (np.abs(losses[::2] - losses[1::2]) > rounding).any():
-                return ()
-            by_call.append(losses[::2])
-        changes = np.abs(np.diff(by_call, axis=0)) > rounding
-        if np.count_nonzero(changes) >= _FEWEST_CHANGES:
+        within, between = np.concatenate([self._distances_to_copies() for _ in range(_PAIRS_OF_CALLS)], axis=1)
+        nearer = np.count_nonzero(within < between - rounding)
+        further = np.count_nonzero(within > between + rounding)
+        if nearer - further > math.sqrt(2 * _NATS_OF_A_REFUSAL * (nearer + further)):
             raise InputError(
-                "draw_loss gives two copies of a row the same loss in each call, so its rows share one hypothesis; "
-                "give block_size in place of draws_per_row"
+                "copies of a row get more alike losses within a call of draw_loss than between calls, so its rows "
+                "share one hypothesis; give block_size in place of draws_per_row"
             )
-        return (_not_fresh("two copies of a row never got different losses"),)
+        if within.max() <= rounding:
+            return (_not_fresh("two copies of a row never got different losses"),)
+        return ()
+
+    def _distances_to_copies(self) -> Floats:
+        """For some rows, how far the loss is from that of a copy in the same call, and from that of one in another."""
+        rows = np.repeat(self._generator_of_rows().integers(self.n, size=_ROWS_DOUBLED), 2)
+        first = self._losses(rows)
+        second = self._losses(rows)
+        if first.ndim == 0 or second.ndim == 0:
+            raise InputError("with draws_per_row, draw_loss must return the loss on each row, not their mean")
+        return np.asarray(np.abs([first[1::2], second[1::2]] - first[::2]))
 
     def _generator_of_rows(self) -> Generator:
         """One that `draw_loss` cannot reach, so that the rows are independent of whatever it does."""

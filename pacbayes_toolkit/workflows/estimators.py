@@ -8,22 +8,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._support import checks
-from .._support.arrays import Floats, Integers, Items
+from .._support.arrays import Floats, Items
 from .._support.rows import Rows, common_length, take_rows
 from ..certificate import Certificate
 from ..certification import certify
 from ..errors import InputError
 from ..evidence import Condition, LossDistribution, Provenance
-from . import prediction_losses, voters
+from . import inner_fits, prediction_losses
 from .examination import Examination
-from .holding_out import held_out_rows, seed_from
+from .holding_out import fingerprint, held_out_rows, seed_from
 from .prediction_losses import LossFunction, OwnLoss, PredictionLoss, checked_labels
 
 _ROWS_PREDICTED_AGAIN = 50
@@ -33,11 +33,6 @@ _ABOUT_THE_SPLIT = (
     "No step before this fit, and no further argument of it, learnt from these rows.",
 )
 _SCALE_OFF_THE_DATA = Condition("the scale was read off the data", "declare it with scale=", "scale")
-_FROZEN = Condition(
-    "the estimator holds a frozen step, which may have seen the held-out rows",
-    "let fit fit that step; or, if it saw none of these rows, apply it to X beforehand or set prefit=True",
-    "prefit",
-)
 _DEPENDS_ON_THE_BATCH = Condition(
     "some rows were predicted differently in other company, so their losses may not be independent",
     "make each prediction depend on its own row alone",
@@ -88,23 +83,26 @@ class CertifiedEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[mis
         if self.__sklearn_is_fitted__():
             del self.evidence_  # So that a fit that fails leaves no certificate of an earlier model.
         self._check_the_estimator()
+        prefit = checks.truth_value("prefit", self.prefit)
+        doubts = () if prefit else inner_fits.doubts_about(self.estimator, X, fit_params)
         X, truths = _checked_rows(X, y)
         self._loss, self._doubts = self._loss_for(truths)
         _check_scale(truths, self._loss)
         examination = self._examination(groups, len(truths))
-        if checks.truth_value("prefit", self.prefit):
+        self._grouped = groups is not None
+        self._fitted_sample = None if prefit else fingerprint(X, truths)
+        if prefit:
             held = np.arange(len(truths))
             self.estimator_ = self._copy_of_the_fitted(fit_params)
-            about_the_fit = Provenance()
         else:
-            share = checks.fraction("holdout", self.holdout)
+            if inner_fits.splits_by_group(self.estimator):
+                fit_params["groups"] = examination.groups
             seed = seed_from(self.random_state)
-            is_held = held_out_rows(X, truths, examination.groups, share, seed)
+            is_held = held_out_rows(X, truths, examination.groups, checks.fraction("holdout", self.holdout), seed)
             held = np.flatnonzero(is_held)
-            self.estimator_ = _seeded_copy(self.estimator, seed)
-            _fit_to_some_rows(self.estimator_, X, truths, np.flatnonzero(~is_held), fit_params)
-            frozen = (_FROZEN,) if voters.holds_a_frozen_step(self.estimator) else ()
-            about_the_fit = Provenance(assumptions=_ABOUT_THE_SPLIT, conditions=frozen)
+            training = np.flatnonzero(~is_held)
+            self.estimator_ = inner_fits.fitted_copy(self.estimator, X, truths, training, fit_params, seed)
+        about_the_fit = Provenance(assumptions=() if prefit else _ABOUT_THE_SPLIT, conditions=doubts)
         evidence = self._evidence(take_rows(X, held), truths[held], examination.of_rows(held), about_the_fit)
         assert evidence.provenance.quantity is not None
         self.held_out_rows_ = held
@@ -122,6 +120,10 @@ class CertifiedEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[mis
         check_is_fitted(self)
         X, truths = _checked_rows(X, y)
         _check_scale(truths, self._loss)
+        if fingerprint(X, truths) == self._fitted_sample:
+            raise InputError("these are the rows that the model was fitted to; call certificate(), or give new rows")
+        if self._grouped and groups is None:
+            raise InputError("the rows of the fit came in groups; give those of the new rows too")
         return certify(self._evidence(X, truths, self._examination(groups, len(truths)), Provenance()), delta=delta)
 
     def predict(self, X: Rows) -> Items:
@@ -207,7 +209,8 @@ class CertifiedEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[mis
         if fit_params:
             raise InputError(f"with prefit=True nothing is fitted, so {', '.join(fit_params)} has no use; leave it out")
         check_is_fitted(
-            self.estimator, msg="with prefit=True this %(name)s must be fitted; fit it, or leave prefit off"
+            self.estimator,
+            msg="with prefit=True this %(name)s must be fitted; fit it, and if it is to be cloned, freeze it",
         )
         return copy.deepcopy(self.estimator)
 
@@ -234,25 +237,6 @@ class CertifiedEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[mis
         return bool(np.allclose(again, predictions[rows], rtol=0, atol=_ROUNDING * np.abs(predictions).max()))
 
 
-def _seeded_copy(estimator: BaseEstimator, seed: int) -> BaseEstimator:
-    """An unfitted copy."""
-    fresh = clone(estimator)
-    parameters = fresh.get_params()
-    unseeded = [name for name in parameters if name.rpartition("__")[2] == "random_state" and parameters[name] is None]
-    fresh.set_params(**{name: seed ^ position for position, name in enumerate(unseeded)})
-    return fresh
-
-
-def _fit_to_some_rows(
-    estimator: BaseEstimator, X: Rows, y: Items, rows: Integers, fit_params: Mapping[str, object]
-) -> None:
-    def of_the_rows(value: object) -> object:
-        is_a_sequence = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
-        return take_rows(value, rows) if is_a_sequence and common_length([value]) == len(y) else value
-
-    estimator.fit(take_rows(X, rows), y[rows], **{name: of_the_rows(value) for name, value in fit_params.items()})
-
-
 def _checked_rows(X: Rows, y: ArrayLike | None) -> tuple[Rows, Items]:
     """X in a form whose rows can be taken, and y as one column."""
     if y is None:
@@ -261,7 +245,8 @@ def _checked_rows(X: Rows, y: ArrayLike | None) -> tuple[Rows, Items]:
     targets = np.asarray(y)
     if targets.ndim > 1 and targets.shape[1:] != (1,):
         raise InputError(f"y must be one column, not of shape {targets.shape}; for several, use certify_losses")
-    truths = checked_labels("y", column_or_1d(targets, warn=True))
+    column_or_1d(targets, warn=True)  # For scikit-learn's warning about a column.
+    truths = checked_labels("y", y if isinstance(y, list | tuple) else targets)
     if common_length([X]) != len(truths):
         raise InputError(f"X has {common_length([X]):,} rows and y {len(truths):,}; give one y for each row")
     return X, truths

@@ -49,6 +49,8 @@ class Examination:
         """The same, for so many `rows` that come in the user's `groups`, if there are any."""
         if groups is None:
             return self
+        if not self.iid:
+            raise InputError("groups must be i.i.d.; leave out the groups, or else --no-iid (iid=False)")
         numbers = group_numbers(groups, rows)
         if numbers.max() == 0:
             raise InputError(

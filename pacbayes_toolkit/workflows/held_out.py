@@ -34,7 +34,7 @@ def certify_losses(
     - `iid` declares that the examples are independent draws from one law. Numbers then get `gaffke`, whose margin is
       about half that of `klinf`. Without it they get `klinf`, which covers a sample without replacement too.
       Booleans are errors, and get the exact `binomial` bound either way.
-    - `groups` names the group of each example, where whole groups were drawn. Each is then one observation.
+    - `groups` names the group of each example, where whole groups are i.i.d. Each is then one observation.
     - `side`: "upper", "lower" or "both". Both sides share `delta`.
 
     >>> round(pb.certify_losses([True] * 7 + [False] * 43, delta=0.025).upper, 4)
@@ -44,7 +44,7 @@ def certify_losses(
     """
     values = _one_for_each_example("losses", checked_losses("losses", losses, loss_range))
     are_errors = np.asarray(losses).dtype == bool
-    examination = Examination(iid=iid, candidates=candidates, side=side, delta=delta, bound=bound)
+    examination = Examination(iid=iid or groups is not None, candidates=candidates, side=side, delta=delta, bound=bound)
     return examination.grouped(groups, len(values)).certificate(
         values == 1 if are_errors else values, checks.interval("loss_range", loss_range)
     )

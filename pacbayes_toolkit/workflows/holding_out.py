@@ -23,7 +23,7 @@ def held_out_rows(X: Rows, y: Items, groups: Integers | None, share: float, seed
         found = "1 sample" if groups is None else f"{count} groups"
         raise InputError(f"{found} cannot both fit a model and judge it; give more data")
     held = min(max(round(share * count), fewest), count - 1)
-    rng = np.random.default_rng([seed, _fingerprint(X, y)])
+    rng = np.random.default_rng([seed, fingerprint(X, y)])
     return np.asarray(rng.permutation(count)[units] < held)
 
 
@@ -37,7 +37,7 @@ def seed_from(random_state: object) -> int:
         raise InputError(f"random_state must be a seed from 0, a generator or None, not {random_state!r:.40}") from None
 
 
-def _fingerprint(X: Rows, y: Items) -> int:
+def fingerprint(X: Rows, y: Items) -> int:
     """A number that changes with the sample. A seed alone would hold out the same ranks of every sorted one."""
     some_rows = take_rows(X, np.unique(np.linspace(0, len(y) - 1, _ROWS_OF_X_IN_THE_HASH).astype(int)))
     entries = np.asarray(some_rows.tocoo().data if isinstance(some_rows, Sparse) else some_rows, dtype=np.object_)

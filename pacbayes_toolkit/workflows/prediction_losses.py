@@ -16,6 +16,7 @@ from .held_out import checked_losses
 LossFunction = Callable[[Items, Items], ArrayLike]
 
 _POWERS = {"absolute": 1, "squared": 2}
+_KINDS_OF_NUMBERS = ("integer", "floating", "boolean")
 _COMMONEST_TRIED = 20
 _QUANTILES_TRIED = np.arange(1, 20) / 20  # The median is among them.
 
@@ -76,7 +77,12 @@ class OwnLoss:
 
     def losses(self, truths: Items, predictions: Items) -> Floats:
         """The loss on each row."""
-        losses = checked_losses("the loss", self.function(truths.copy(), predictions.copy()), self.loss_range)
+        try:
+            returned = self.function(truths.copy(), predictions.copy())
+        except Exception as error:
+            error.add_note("The loss is called with two arrays, y_true and y_predicted, and must return one.")
+            raise
+        losses = checked_losses("the loss", returned, self.loss_range)
         if losses.shape != truths.shape:
             raise InputError(
                 f"loss(y_true, y_predicted) must return a loss for each of the {len(truths):,} rows, not the shape "
@@ -165,8 +171,8 @@ def check_comparable(truths: Items, predictions: Items) -> None:
         raise InputError(
             f"there are {len(truths):,} true labels and {len(predictions):,} predictions; give one of each"
         )
-    are_text = [pd.api.types.infer_dtype(labels) == "string" for labels in (truths, predictions)]
-    if any(are_text) and not all(are_text):
+    kinds = {pd.api.types.infer_dtype(labels) for labels in (truths, predictions)}
+    if "string" in kinds and not kinds.isdisjoint(_KINDS_OF_NUMBERS):
         raise InputError(
             f"the true labels are like {truths[:1].tolist()[0]!r:.30} and the predictions like "
             f"{predictions[:1].tolist()[0]!r:.30}; give both as text, or both as numbers"

@@ -51,9 +51,12 @@ def certify_stochastic(
     `candidates` is the number of posteriors, or of priors, that you choose among by their certificates.
 
     Draws that all give the same losses, or go round in a cycle, make the certificate conditional: that is what a
-    network in evaluation mode or a reused key does. Set `fresh_draws` if you know that each is drawn anew.
+    network in evaluation mode or a reused key does. With blocks, a cycle of over 25 draws is not seen. Set
+    `fresh_draws` if you know that each is drawn anew.
     """
-    if (data is None) == (n is None) or not isinstance(data, tuple | LearntPrior | None):
+    if not isinstance(data, tuple | LearntPrior | None):
+        raise InputError(f"give data as a tuple such as (X, y), or from learn_prior, not as a {type(data).__name__}")
+    if (data is None) == (n is None):
         raise InputError("give either data, as a tuple such as (X, y) or from learn_prior, or the number n of examples")
     arrays = data.data if isinstance(data, LearntPrior) else data or ()
     n = common_length(arrays) if n is None else n

@@ -1,5 +1,6 @@
 """The rows of data in a text, a block at a time, and the doubts about those that are left out."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from .dialect import Dialect, no_data
 from .fields import SHEET_ERRORS, distinct_fields
 
 _COMMENT_MARKS = ("#", "%")
+_MARKED_LABEL = re.compile(r"[#%]\w+$")
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,27 @@ def blocks(
     columns: Sequence[int],
     header: Sequence[str],
     notes: list[str],
-    witnesses: Sequence[int] = (),
+    others: Sequence[int] | None = None,
 ) -> Iterator[Block]:
     """The fields of `columns`, without empty rows, comments and repeats of the `header`, which `notes` gains.
 
-    A row with something in one of the columns `witnesses` is not empty, although it may have nothing that is wanted.
+    Where each row is an example, give its `others` columns. One on which a model failed may hold nothing but them, or a
+    label such as #7, and must not pass for an empty row or a comment.
     """
     skipped = Counter[str]()
     rows = 0
     names = [header[at] for at in columns] if header else None
     # The first field tells which rows may be no data, and the one beyond the table which are too long.
-    for lines, fields in dialect.chunks(first_line, [0, *columns, *witnesses, dialect.width], notes):
+    for lines, fields in dialect.chunks(first_line, [0, *columns, *(others or ()), dialect.width], notes):
         first = fields[:, 0]
         wanted = fields[:, 1 : 1 + len(columns)]
         beyond = fields[:, -1]
         kept = np.ones(len(lines), dtype=bool)
         for row in _doubtful_rows(first, header):
-            if kind := _other_than_data([field.strip() for field in fields[row]], len(columns), names, dialect):
+            stripped = [field.strip() for field in fields[row]]
+            if others is not None and _MARKED_LABEL.match(stripped[0]):
+                continue
+            if kind := _other_than_data(stripped, len(columns), names, dialect):
                 kept[row] = False
                 skipped[kind] += 1
         block = Block(lines[kept], wanted[kept], dialect.source)
@@ -72,7 +78,7 @@ def _doubtful_rows(first_fields: Texts, header: Sequence[str]) -> Integers:
 
 
 def _other_than_data(fields: list[str], wanted: int, names: list[str] | None, dialect: Dialect) -> str | None:
-    """What a row is, if it is no data. After its first field come the `wanted` ones, and then any witnesses."""
+    """What a row is, if it is no data. After its first field come the `wanted` ones, and then any others."""
     if not any(fields):
         return "empty row"
     first, *used, _ = fields

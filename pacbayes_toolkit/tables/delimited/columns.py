@@ -116,7 +116,8 @@ class Columns:
                 f"split at each {self._dialect.name}; check the file, or give --delimiter or --ids"
             )
         wanted = axes + 1 if value_is_free else axes
-        if self._header and 0 < wanted < len(free) and self._wishes.values != "none":
+        nothing_to_guess = axes == 0 and not self._wishes.seeks_value
+        if self._header and len(free) > wanted and self._wishes.values != "none" and not nothing_to_guess:
             raise self.unclear("which columns to use", "--ids and --value" if axes else "--value")
         return free[:axes]
 

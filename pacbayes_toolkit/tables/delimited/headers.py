@@ -8,6 +8,7 @@ from .fields import MISSING, SHEET_ERRORS, are_distinct, count_up, is_fraction, 
 from .names import key, role
 from .opening import NAMES_OF_A_HEADER, Opening
 
+_ABOVE_AN_INDEXED_SERIES = ["", "0"]  # As pandas writes one that has no name.
 _ROWS_COMPARED = 200
 _FEWEST_RECURRENCES = 10  # Where values recur this often on average, one that never does is a name.
 _LONGEST_CHANCE_RUN = 10  # So many values may rise in order by chance.
@@ -25,7 +26,7 @@ def has_header(opening: Opening, wide: bool) -> bool:
 def _has_column_names(opening: Opening) -> bool:
     if any(isinstance(each, str) and not each.isdigit() for each in opening.wishes.named):
         return True
-    if _is_numbered_by_pandas(opening):
+    if _is_numbered_by_pandas(opening) or opening.top == _ABOVE_AN_INDEXED_SERIES:
         return bool(opening.body)
     every_pair = zip(opening.top, opening.columns, strict=True)
     pairs = [(name, column) for name, column in every_pair if name and name not in SHEET_ERRORS]

@@ -38,10 +38,10 @@ def long_table(opening: Opening, header: bool, values: Values) -> Table:
     parsed = []
     lines = []
     notes: list[str] = []
-    # An example on which a model failed may have nothing but its description, and must not vanish.
-    lists_examples = opening.wishes.axes == 0 or bool(features.positions)
-    witnesses = [at for at in range(1, opening.width) if lists_examples and at not in used and not columns.is_blank(at)]
-    for block in blocks(dialect, opening.first_line(header), used, opening.top if header else (), notes, witnesses):
+    others = None
+    if opening.wishes.axes == 0 or features.positions:
+        others = [at for at in range(1, opening.width) if at not in used and not columns.is_blank(at)]
+    for block in blocks(dialect, opening.first_line(header), used, opening.top if header else (), notes, others):
         fields = dict(zip(used, block.fields.T, strict=True))
         for at, collector in collectors.items():
             collector.add(fields[at], block.where)

@@ -138,9 +138,9 @@ class RatingCoclustering(Coclustering[RatingFit]):
         """The rows that count, in order of their ids."""
         one_of("repeats", self.repeats, (None, "all", "last", "revised"))
         table, last = sorted_rows(table)
+        if (last.all() or self.repeats == "revised") and _fills_its_grid(table.shape, int(last.sum())):
+            disclosures.why_not_iid = "the rows fill most of the table, yet no entry was drawn twice; leave it off"
         if last.all():
-            if _fills_its_grid(table):
-                disclosures.why_not_iid = "the rows fill most of the table, yet no entry was drawn twice; leave it off"
             return table
         rows = counted(len(table) - int(last.sum()), "row")
         if self.repeats is None:
@@ -218,10 +218,10 @@ class RatingCoclustering(Coclustering[RatingFit]):
         return matrix_figure(fit_of(self), _rating_table(X, y))
 
 
-def _fills_its_grid(table: pb.Table) -> bool:
+def _fills_its_grid(shape: Sequence[int], rows: int) -> bool:
     """On one axis alone, each row may just have brought a new id."""
-    long_axes = sum(size > 1 for size in table.shape)
-    return long_axes > 1 and len(table) > _MOST_FILLED_BY_CHANCE * math.prod(table.shape)
+    long_axes = sum(size > 1 for size in shape)
+    return long_axes > 1 and rows > _MOST_FILLED_BY_CHANCE * math.prod(shape)
 
 
 def _with_ties_by_value(table: pb.Table, last: Mask) -> pb.Table:
