@@ -158,9 +158,8 @@ def difference(file: str, a: str, b: str, scores: bool, groups: str | None, as_j
     truth = flags.pop("truth")
     if scores and truth is not None:
         raise InputError("with --truth the columns hold predictions; leave out --scores")
-    examples = Examples.of_columns(
-        file, [a, b] if loss is None else [a, b, truth], _kind_of_columns(loss), groups, reading
-    )
+    columns = [a, b] if loss is None else [a, b, truth]
+    examples = Examples.of_columns(file, columns, _kind_of_columns(loss), groups, reading)
     examination = examples.examination(**given(flags))
     models = f"the fixed models A = {a:.40} and B = {b:.40}"
     if loss is None:

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..evidence import Provenance, Quantity
 from .examination import Examination
 
-_PAIRED = Provenance(assumptions=("That holds for both A and B, whose losses are on the same examples, row by row.",))
+_PAIRED = Provenance(assumptions=("Both A and B were fixed in advance, and judged on the same examples, row by row.",))
 
 
 def certify_losses(
@@ -45,9 +45,8 @@ def certify_losses(
     values = _one_for_each_example("losses", checked_losses("losses", losses, loss_range))
     are_errors = np.asarray(losses).dtype == bool
     examination = Examination(iid=iid or groups is not None, candidates=candidates, side=side, delta=delta, bound=bound)
-    return examination.grouped(groups, len(values)).certificate(
-        values == 1 if are_errors else values, checks.interval("loss_range", loss_range)
-    )
+    figures = values == 1 if are_errors else values
+    return examination.grouped(groups, len(values)).certificate(figures, checks.interval("loss_range", loss_range))
 
 
 def certify_score(

@@ -44,9 +44,9 @@ def _clone_of(estimator: BaseEstimator) -> BaseEstimator:
 def splits_by_group(estimator: BaseEstimator) -> bool:
     """Whether it has a cross-validation of its own that needs the groups."""
     splitter = getattr(estimator, "cv", None)
-    return hasattr(splitter, "get_metadata_routing") and bool(
-        splitter.get_metadata_routing().consumes("split", ["groups"])
-    )
+    if splitter is None or not hasattr(splitter, "get_metadata_routing"):  # It may be a number of folds.
+        return False
+    return bool(splitter.get_metadata_routing().consumes("split", ["groups"]))
 
 
 def doubts_about(estimator: BaseEstimator, X: Rows, fit_params: Mapping[str, object]) -> tuple[Condition, ...]:

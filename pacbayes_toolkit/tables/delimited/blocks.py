@@ -41,8 +41,8 @@ def blocks(
 ) -> Iterator[Block]:
     """The fields of `columns`, without empty rows, comments and repeats of the `header`, which `notes` gains.
 
-    Where each row is an example, give its `others` columns. One on which a model failed may hold nothing but them, or a
-    label such as #7, and must not pass for an empty row or a comment.
+    Where each row is an example, `others` lists the columns that are not wanted. An example on which a model failed may
+    hold nothing but those, or a label such as #7, and must not pass for an empty row or a comment.
     """
     skipped = Counter[str]()
     rows = 0
