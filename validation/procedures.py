@@ -2,13 +2,15 @@
 
 import argparse
 
+import whole_draws
 import whole_estimators
+import whole_forests
 import whole_graphs
 import whole_held_out
 import whole_own_models
 import whole_tables
 
-MODULES = (whole_own_models, whole_held_out, whole_estimators, whole_tables, whole_graphs)
+MODULES = (whole_own_models, whole_draws, whole_forests, whole_held_out, whole_estimators, whole_tables, whole_graphs)
 SCENARIOS = tuple(scenario for module in MODULES for scenario in module.SCENARIOS)
 
 

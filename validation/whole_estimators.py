@@ -11,7 +11,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import pacbayes_toolkit as pb
 from whole import scenario
-from whole_own_models import LabelEncoding, noise
+from whole_forests import LabelEncoding
+from whole_own_models import noise
 from whole_tables import a_rare_outlier, absolute, squared
 
 SORTED_ROWS = 5000

@@ -26,5 +26,6 @@ def group_numbers(groups: ArrayLike, rows: int) -> Integers:
 
 def group_means(values: Floats | Mask, numbers: Integers) -> Floats:
     """The mean of the `values` in each group that has any."""
-    _, positions, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
-    return np.bincount(positions, values) / sizes
+    sizes = np.bincount(numbers)
+    occurs = sizes > 0
+    return np.bincount(numbers, values)[occurs] / sizes[occurs]

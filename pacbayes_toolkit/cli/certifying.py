@@ -1,6 +1,6 @@
 """The subcommands that work from a user's own figures, or from a table of hypotheses."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,9 +13,6 @@ from .evidence_flags import TakesEvidence, TakesEvidenceForABound, evidence_from
 from .extensible import declared_values
 from .options import Listed, given
 from .output import blaming, notice, print_certificate, print_json, print_table, save_figure, say, show_certificate
-
-if TYPE_CHECKING:
-    from .._support.arrays import Floats
 
 _HEAVIEST_SHOWN = 10
 _evidence_file = click.option(
@@ -130,7 +127,8 @@ def posterior(file: str, as_json: bool, **flags: Any) -> None:
     if len(table) != table.shape[0] * table.shape[1]:
         raise InputError(f"{file} must have one loss for each example and hypothesis; fill in the empty fields")
     matrix = np.full(table.shape, np.nan)
-    matrix[table.codes] = _losses_in(table, flags["loss_range"])
+    loss_range = options.declared_range("loss_range", flags["loss_range"])
+    matrix[table.codes] = table.numbers(*loss_range, "declare what the loss can be with --loss-range")
     with blaming("bound", flags["bound"]):
         result = pb.certify_posterior(matrix, **given(flags))
         certificate = _under(table.conditions, result.certificate)
@@ -149,10 +147,3 @@ def _under(conditions: tuple["pb.Condition", ...], certificate: "pb.Certificate"
     evidence = certificate.evidence
     provenance = evidence.provenance.resting_on([pb.Provenance(conditions=conditions)])
     return pb.certify(evidence.with_provenance(provenance), certificate.bound, certificate.delta)
-
-
-def _losses_in(table: "pb.Table", loss_range: tuple[float, float] | None) -> "Floats":
-    from .._support.checks import interval
-
-    low, high = interval("--loss-range", loss_range or (0, 1))
-    return table.numbers(low, high, "declare what the loss can be with --loss-range")

@@ -72,15 +72,12 @@ class Examples:
 
     def _doubts_about_names(self, classes: set[object]) -> list[Condition]:
         """Two missing labels would count as a right prediction, and missing groups as one group."""
-        columns = [] if self.table.features is None else [column for _, column in self.table.features.items()]
-        labels = {label for column in columns if column.dtype.kind == "O" for label in column.dropna().unique()}
+        labels: set[str] = set()
+        if self.table.features is not None:
+            for _, column in self.table.features.select_dtypes(exclude="number").items():
+                labels.update(column.dropna().unique())
         groups = set(self.table.ids[0]) if self.grouped else set()
-        remedy = "fill it in if it is, and otherwise rename it"
-        return [
-            Condition(f"{name!r} was taken for a {noun}, but it may be a missing one", remedy)
-            for noun, names in (("label", labels - classes), ("group", groups))
-            for name in sorted(name for name in names if name.lower() in MISSING)
-        ]
+        return [*_doubts_about("label", labels - classes), *_doubts_about("group", groups)]
 
     def numbers(self, column: str | None, ends: tuple[float, float], remedy: str) -> Floats:
         """A column, or else the values. True is 1 and false is 0."""
@@ -137,6 +134,12 @@ def as_labels(words: Sequence[str] | Texts) -> Items:
     codes, distinct = pd.factorize(np.asarray(words, dtype=object))
     matches = ((word, _WHOLE_NUMBER.fullmatch(word)) for word in map(cleaned, distinct))
     return np.array([int(match[1]) if match else word for word, match in matches], dtype=object)[codes]
+
+
+def _doubts_about(noun: str, names: set[str]) -> list[Condition]:
+    doubtful = sorted(name for name in names if name.lower() in MISSING)
+    remedy = "fill it in if it is, and otherwise rename it"
+    return [Condition(f"{name!r} was taken for a {noun}, but it may be a missing one", remedy) for name in doubtful]
 
 
 def _have_fractions(labels: set[object]) -> bool:

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from ..certificate import Certificate
     from ..workflows.prediction_losses import PredictionLoss
 
-_UNIT = (0.0, 1.0)
 _IID = "Declare that the examples are i.i.d."
 
 
@@ -64,13 +63,6 @@ def _kind_of_columns(loss: "PredictionLoss | None") -> str:
     return "labels" if loss is not None and loss.scale is None else "auto"
 
 
-def _range(flags: dict[str, Any], name: str) -> tuple[float, float]:
-    """Take the range of this name out of `flags`."""
-    from .._support.checks import interval
-
-    return interval(options.flag_name(name), flags.pop(name) or _UNIT)
-
-
 @click.command()
 @click.argument("file")
 @click.option("--zero-one", is_flag=True, help="The losses are errors, 0 or 1, so the exact binomial bound applies.")
@@ -91,7 +83,7 @@ def losses(file: str, zero_one: bool, predicted: str | None, groups: str | None,
 
     reading = options.reading_flags(flags)
     loss = _loss_of_predictions(flags)
-    loss_range = _range(flags, "loss_range")
+    loss_range = options.declared_range("loss_range", flags.pop("loss_range"))
     truth = flags.pop("truth")
     if (truth is None) != (predicted is None) or (truth is not None and zero_one):
         raise InputError("for predictions, give both --truth and --predicted, and choose the loss with --loss")
@@ -128,7 +120,7 @@ def score(file: str, groups: str | None, as_json: bool, **flags: Any) -> None:
     from ..evidence import Quantity
     from .examples import Examples
 
-    ends = _range(flags, "score_range")
+    ends = options.declared_range("score_range", flags.pop("score_range"))
     examples = Examples.of_one_column(file, groups, options.reading_flags(flags))
     scores = examples.numbers(None, ends, "declare what a score can be with --score-range")
     show_certificate(examples.examination(**given(flags)).certificate(scores, ends, Quantity("score")), as_json)
@@ -154,7 +146,7 @@ def difference(file: str, a: str, b: str, scores: bool, groups: str | None, as_j
 
     reading = options.reading_flags(flags)
     loss = _loss_of_predictions(flags)
-    loss_range = _range(flags, "loss_range")
+    loss_range = options.declared_range("loss_range", flags.pop("loss_range"))
     truth = flags.pop("truth")
     if scores and truth is not None:
         raise InputError("with --truth the columns hold predictions; leave out --scores")

@@ -39,6 +39,13 @@ def flag_name(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def declared_range(name: str, ends: tuple[float, float] | None) -> tuple[float, float]:
+    """The `ends` that were given for the parameter `name`, which are 0 and 1 by default."""
+    from .._support.checks import interval
+
+    return interval(flag_name(name), ends or (0, 1))
+
+
 class Listed(click.ParamType):  # type: ignore[type-arg]
     """Items between commas."""
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from .._support.arrays import Floats, Integers
-from .._support.groups import group_numbers
+from .._support.groups import group_means, group_numbers
 from .._support.limits import check_limit
 from .._support.rows import Rows, common_length, take_rows
 from ..errors import InputError
@@ -69,7 +69,7 @@ class Population:
         """The loss on a random row of a random unit."""
         if self.groups is None:
             return float(losses.mean())
-        return float((np.bincount(self.groups, losses) / np.bincount(self.groups)).mean())
+        return float(group_means(losses, self.groups).mean())
 
     def _take(self, rows: Integers, groups: Integers | None) -> "Population":
         return Population(_fresh_rows(self.X, rows), _fresh_rows(self.y, rows), groups)

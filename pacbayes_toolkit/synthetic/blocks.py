@@ -1,30 +1,23 @@
 """A Gibbs loss that is estimated on blocks of the sample."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import softmax
 
 from .._support.arrays import Integers
-from ..bound import Bound
 from ..evidence import Evidence, SampledBlocks
-from ..scenario import Scenario, Trial
+from ..scenario import Trial
+from .classes import lucky_posteriors
 from .coins import Coins
-from .laws import error_rates, kl_from_uniform
+from .laws import kl_from_uniform
+from .own_kind import ForItsOwnKind
 
-_HYPOTHESES = 50
 _ENDLESS_SAMPLE = 10**9
 _MANY_BLOCKS = 1000
 
 
-def _needs_the_blocks(bound: Bound) -> bool:
-    """Any other bound sees only their mean, as it does in the scenarios of its own kind."""
-    return issubclass(bound.accepts, SampledBlocks)
-
-
-class DrawnBlocks(Scenario):
+class DrawnBlocks(ForItsOwnKind):
     """A Gibbs posterior, each of whose drawn hypotheses is judged on a small block of the sample."""
 
     name = "drawn-blocks"
@@ -34,30 +27,22 @@ class DrawnBlocks(Scenario):
         {"draws": 100, "size": 5, "n": _ENDLESS_SAMPLE},
     )
 
-    def applies_to(self, bound: Bound) -> bool:
-        return _needs_the_blocks(bound)
-
     def batch(self, rng: Generator, trials: int, draws: int, size: int, n: int) -> Iterator[Trial]:
-        rates = error_rates("spread", _HYPOTHESES)
-        losses = rng.binomial(n, rates, (trials, _HYPOTHESES)) / n
-        posterior = softmax(math.sqrt(n) * (rates - losses), axis=-1)
+        losses, posterior, truth = lucky_posteriors(rng, trials, n)
         of_the_drawn = np.array(
             [rng.choice(each, draws, p=weights) for each, weights in zip(losses, posterior, strict=True)]
         )
         block_means = rng.binomial(size, of_the_drawn) / size
-        yield SampledBlocks(block_means=block_means, n=n, kl=kl_from_uniform(posterior)), posterior @ rates
+        yield SampledBlocks(block_means=block_means, n=n, kl=kl_from_uniform(posterior)), truth
 
 
-class BlockCoins(Coins):
+class BlockCoins(ForItsOwnKind, Coins):
     """The coin is the sample, with many blocks that all agree, or the block, with an all but endless sample."""
 
     name = "exact-block-coins"
     yields = SampledBlocks
     cases = ({"coin": "blocks"}, {"coin": "sample"}, {"coin": "sample", "log10_hypotheses": 30})
     sizes = (1, 2, 5, 10, 30, 100)
-
-    def applies_to(self, bound: Bound) -> bool:
-        return _needs_the_blocks(bound)
 
     def evidence(self, heads: Integers, n: int, kl: float, coin: str) -> Sequence[Evidence]:
         if coin == "blocks":

@@ -105,6 +105,14 @@ class GradedLosses(Scenario):
         yield LossDistribution(values=values[seen], weights=weights[seen], n=n, kl=kl, loss_range=(0, 4)), p @ values
 
 
+def lucky_posteriors(rng: Generator, trials: int, n: int) -> tuple[Floats, Floats, Floats]:
+    """For each trial: some hypotheses' losses on a sample, a posterior tilted to their luck, and its true loss."""
+    rates = error_rates("spread", 50)
+    losses = rng.binomial(n, rates, (trials, len(rates))) / n
+    posterior = softmax(math.sqrt(n) * (rates - losses), axis=-1)
+    return losses, posterior, posterior @ rates
+
+
 class DrawnHypotheses(Scenario):
     """A Gibbs posterior whose empirical loss is estimated from a few drawn hypotheses."""
 
@@ -113,11 +121,6 @@ class DrawnHypotheses(Scenario):
     cases = (*({"draws": 1000, "n": n} for n in (10, 200, 10_000)), {"draws": 5, "n": 100_000})
 
     def batch(self, rng: Generator, trials: int, draws: int, n: int) -> Iterator[Trial]:
-        rates = error_rates("spread", 50)
-        losses = rng.binomial(n, rates, (trials, len(rates))) / n
-        posterior = softmax(math.sqrt(n) * (rates - losses), axis=-1)
+        losses, posterior, truth = lucky_posteriors(rng, trials, n)
         mean = (rng.multinomial(draws, posterior) * losses).sum(axis=1) / draws
-        yield (
-            SampledLoss(empirical=np.minimum(mean, 1), draws=draws, n=n, kl=kl_from_uniform(posterior)),
-            posterior @ rates,
-        )
+        yield SampledLoss(empirical=np.minimum(mean, 1), draws=draws, n=n, kl=kl_from_uniform(posterior)), truth

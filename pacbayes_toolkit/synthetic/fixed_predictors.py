@@ -7,21 +7,16 @@ import numpy as np
 from numpy.random import Generator
 
 from .._support.arrays import Integers
-from ..bound import Bound
 from ..evidence import Evidence, LossCounts
-from ..scenario import Scenario, Trial
+from ..scenario import Trial
 from .coins import Coins
+from .own_kind import ForItsOwnKind
 
 _STARS = np.arange(5.0)
 _LAWS = {"bell": (0.43, 0.46, 0.09, 0.017, 0.003), "spiked": (0, 0.98, 0, 0, 0.02), "ends": (0.7, 0, 0, 0, 0.3)}
 
 
-def _needs_the_counts(bound: Bound) -> bool:
-    """Any other bound meets such laws in the scenarios of its own kind."""
-    return issubclass(bound.accepts, LossCounts)
-
-
-class CountedLosses(Scenario):
+class CountedLosses(ForItsOwnKind):
     """Losses of 0 to 4 stars, and the luckiest of some candidates. A `spiked` sample often misses its worst loss."""
 
     name = "counted-losses"
@@ -32,9 +27,6 @@ class CountedLosses(Scenario):
         {"shape": "ends", "candidates": 100, "n": 2000},
     )
 
-    def applies_to(self, bound: Bound) -> bool:
-        return _needs_the_counts(bound)
-
     def batch(self, rng: Generator, trials: int, shape: str, candidates: int, n: int) -> Iterator[Trial]:
         p = np.array(_LAWS[shape])
         counts = rng.multinomial(n, p, (trials, candidates))
@@ -42,16 +34,13 @@ class CountedLosses(Scenario):
         yield LossCounts(values=_STARS, counts=of_the_luckiest, kl=math.log(candidates), loss_range=(0, 4)), p @ _STARS
 
 
-class CountedCoins(Coins):
+class CountedCoins(ForItsOwnKind, Coins):
     """Coins with two losses each, which are the worst laws for a bound on one predictor."""
 
     name = "exact-counted-coins"
     yields = LossCounts
     cases = ({}, {"low": 0.3, "high": 1.0}, {"low": 0.0, "high": 0.5}, {"log10_hypotheses": 30})
     sizes = (1, 2, 3, 5, 10, 30, 1000)
-
-    def applies_to(self, bound: Bound) -> bool:
-        return _needs_the_counts(bound)
 
     def evidence(self, heads: Integers, n: int, kl: float, low: float = 0, high: float = 1) -> Sequence[Evidence]:
         return [LossCounts(values=np.array([low, high]), counts=np.stack([n - heads, heads], axis=1), kl=kl)]

@@ -15,8 +15,9 @@ from ..bound import Bound
 from ..claims import claim
 from ..evidence import Evidence, PosteriorLosses
 from ..harness.exact import Experiment
-from ..scenario import Scenario, Trial
+from ..scenario import Trial
 from .coins import Coins
+from .own_kind import ForItsOwnKind
 
 _COLUMNS = 12
 _HUGE_CLASS = 20_000
@@ -24,11 +25,6 @@ _CROWD = 30
 _CROWDS_LOSS = 0.425
 _STRIDES = (0.5, 0.2, 0.05)
 _TINY = 1e-9
-
-
-def _needs_the_class(bound: Bound) -> bool:
-    """Any other bound sees a mean and a KL here, for which the Gibbs posteriors are already the worst."""
-    return issubclass(bound.accepts, PosteriorLosses)
 
 
 def _ignores_the_order(bound: Bound) -> bool:
@@ -46,7 +42,7 @@ def _ignores_the_order(bound: Bound) -> bool:
     return all(np.allclose(each, ends[0], rtol=1e-9, equal_nan=True) for each in ends)
 
 
-class PosteriorCoins(Coins):
+class PosteriorCoins(ForItsOwnKind, Coins):
     """A point mass on one of up to 10^300 coins. With a `weight` below 1, the rest is on a hypothesis that never loses.
 
     That hypothesis has half of the prior. It tells the divergences apart, which all agree on a point mass. One order
@@ -63,7 +59,7 @@ class PosteriorCoins(Coins):
     sizes = (2, 3, 5, 10, 30, 1000, 10_000)
 
     def applies_to(self, bound: Bound) -> bool:
-        return _needs_the_class(bound) and _ignores_the_order(bound)
+        return super().applies_to(bound) and _ignores_the_order(bound)
 
     def experiments(self, log10_hypotheses: int = 0, **case: Any) -> Iterator[Experiment]:
         weight = case.get("weight", 1)
@@ -115,7 +111,7 @@ def _drawn_class(rng: Generator, shape: str, n: int) -> tuple[Floats, Floats, Fl
 
 
 @dataclass(frozen=True)
-class ClimbingPosteriors(Scenario):
+class ClimbingPosteriors(ForItsOwnKind):
     """Nested, spiked and lucky hypotheses. The adversary climbs on truth − bound, for each bound apart."""
 
     target: tuple[Bound, float] | None = None
@@ -130,9 +126,6 @@ class ClimbingPosteriors(Scenario):
     )
     deltas = (0.25, 0.05)
     cost = 8
-
-    def applies_to(self, bound: Bound) -> bool:
-        return _needs_the_class(bound)
 
     def aimed_at(self, bound: Bound, delta: float) -> "ClimbingPosteriors":
         return replace(self, target=(bound, delta))

@@ -9,19 +9,14 @@ from numpy.random import Generator
 from scipy.special import gammaln
 
 from .._support.arrays import Floats, Integers
-from ..bound import Bound
 from ..evidence import TransductiveLoss
 from ..harness.exact import ExactScenario, Experiment
-from ..scenario import Scenario, Trial
+from ..scenario import Trial
 from .coins import coin_law, describe_copies, listed_heads
+from .own_kind import ForItsOwnKind
 
 
-def _is_transductive(bound: Bound) -> bool:
-    """A bound on any mean loss would be handed this evidence too, and may well need i.i.d. rows."""
-    return issubclass(bound.accepts, TransductiveLoss)
-
-
-class SampledTables(Scenario):
+class SampledTables(ForItsOwnKind):
     """The luckiest of 200 hypotheses, on n of a table's rows."""
 
     name = "sampled-tables"
@@ -31,9 +26,6 @@ class SampledTables(Scenario):
         {"p": 0.05, "sampled": 0.9, "n": 900},
         {"p": 0.5, "sampled": 0.01, "n": 100},
     )
-
-    def applies_to(self, bound: Bound) -> bool:
-        return _is_transductive(bound)
 
     def batch(self, rng: Generator, trials: int, p: float, sampled: float, n: int) -> Iterator[Trial]:
         hypotheses = 200
@@ -65,7 +57,7 @@ def _log_choices(among: Floats | int, chosen: Integers | int) -> Floats:
     return np.asarray(gammaln(among + 1) - gammaln(chosen + 1) - gammaln(np.maximum(among - chosen + 1, 0)))
 
 
-class ExactUrns(ExactScenario):
+class ExactUrns(ForItsOwnKind, ExactScenario):
     """Every count of errors in a sample that is the share `sampled` of its table, for up to 10^300 hypotheses."""
 
     name = "exact-urns"
@@ -73,9 +65,6 @@ class ExactUrns(ExactScenario):
     cases = tuple(
         {"sampled": share, "log10_hypotheses": digits} for share in (0.05, 0.5, 0.9) for digits in (0, 30, 300)
     )
-
-    def applies_to(self, bound: Bound) -> bool:
-        return _is_transductive(bound)
 
     def experiments(self, sampled: float, log10_hypotheses: int) -> Iterator[Experiment]:
         kl = log10_hypotheses * math.log(10)

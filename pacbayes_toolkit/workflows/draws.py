@@ -74,7 +74,7 @@ class Drawer:
                 "share one hypothesis; give block_size in place of draws_per_row"
             )
         if within.max() <= rounding:
-            return (_not_fresh("two copies of a row never got different losses"),)
+            return (not_fresh("two copies of a row never got different losses"),)
         return ()
 
     def _distances_to_copies(self) -> Floats:
@@ -119,13 +119,14 @@ def _doubts_about(checksums: Integers) -> tuple[Condition, ...]:
     """The condition that draws with these checksums need, if they repeat."""
     period = _period(checksums)
     if period == 1:
-        return (_not_fresh("every draw gave the same losses"),)
+        return (not_fresh("every draw gave the same losses"),)
     if period is not None and period * _FEWEST_CYCLES <= len(checksums):
-        return (_not_fresh(f"the losses repeat after every {period:,} draws"),)
+        return (not_fresh(f"the losses repeat after every {period:,} draws"),)
     return ()
 
 
-def _not_fresh(fault: str) -> Condition:
+def not_fresh(fault: str) -> Condition:
+    """The doubt that this `fault` raises about `draw_loss`."""
     remedy = "draw each hypothesis anew from rng, or give fresh_draws=True if you do"
     return Condition(f"{fault}, so draw_loss may not be drawing from the posterior", remedy, "fresh_draws")
 

@@ -90,7 +90,7 @@ class CertifiedEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[mis
         _check_scale(truths, self._loss)
         examination = self._examination(groups, len(truths))
         self._grouped = groups is not None
-        self._fitted_sample = None if prefit else fingerprint(X, truths)
+        self._fitted_sample: int | None = None
         if prefit:
             held = np.arange(len(truths))
             self.estimator_ = self._copy_of_the_fitted(fit_params)
@@ -98,7 +98,9 @@ class CertifiedEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[mis
             if inner_fits.splits_by_group(self.estimator):
                 fit_params["groups"] = examination.groups
             seed = seed_from(self.random_state)
-            is_held = held_out_rows(X, truths, examination.groups, checks.fraction("holdout", self.holdout), seed)
+            self._fitted_sample = fingerprint(X, truths)
+            rng = np.random.default_rng([seed, self._fitted_sample])
+            is_held = held_out_rows(len(truths), examination.groups, checks.fraction("holdout", self.holdout), rng)
             held = np.flatnonzero(is_held)
             training = np.flatnonzero(~is_held)
             self.estimator_ = inner_fits.fitted_copy(self.estimator, X, truths, training, fit_params, seed)

@@ -14,16 +14,15 @@ _FEWEST_HELD_GROUPS = 2
 _SEEDS = 2**31 - 1  # What every library takes.
 
 
-def held_out_rows(X: Rows, y: Items, groups: Integers | None, share: float, seed: int) -> Mask:
+def held_out_rows(rows: int, groups: Integers | None, share: float, rng: np.random.Generator) -> Mask:
     """A random `share` of the rows, or of their `groups`. It is never stratified, which would change their law."""
-    units = np.arange(len(y)) if groups is None else groups
+    units = np.arange(rows) if groups is None else groups
     count = int(units.max()) + 1
     fewest = 1 if groups is None else _FEWEST_HELD_GROUPS
     if count <= fewest:
         found = "1 sample" if groups is None else f"{count} groups"
         raise InputError(f"{found} cannot both fit a model and judge it; give more data")
     held = min(max(round(share * count), fewest), count - 1)
-    rng = np.random.default_rng([seed, fingerprint(X, y)])
     return np.asarray(rng.permutation(count)[units] < held)
 
 

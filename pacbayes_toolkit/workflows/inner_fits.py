@@ -29,7 +29,8 @@ def fitted_copy(
     fresh = _clone_of(estimator)
     parameters = fresh.get_params()
     unseeded = [name for name in parameters if name.rpartition("__")[2] == "random_state" and parameters[name] is None]
-    fresh.set_params(**{name: seed ^ position for position, name in enumerate(unseeded)})
+    distinct_seeds = {name: seed ^ position for position, name in enumerate(unseeded)}
+    fresh.set_params(**distinct_seeds)
     fresh.fit(take_rows(X, rows), y[rows], **{name: of_the_rows(value) for name, value in fit_params.items()})
     return fresh
 

@@ -19,8 +19,9 @@ from .._support.rows import Rows, common_length, take_rows
 from ..certificate import Certificate
 from ..certification import certify
 from ..errors import InputError
-from ..evidence import Condition, ExcessLoss, Provenance, RecursiveLoss, Sampling
+from ..evidence import ExcessLoss, Provenance, RecursiveLoss, Sampling
 from ..numerics.histograms import shares_on
+from .draws import not_fresh
 from .held_out import checked_losses
 
 Posterior = TypeVar("Posterior")
@@ -28,11 +29,7 @@ Posterior = TypeVar("Posterior")
 _KNOTS = 17  # Every further one costs a little in the Monte Carlo correction, and gains less in the variance.
 _REDRAWN_ROWS = 200
 _SHUFFLED = "The rows were not sorted by their values, or else the seed that cut them into chunks was drawn at random."
-_NEVER_DIFFERED = Condition(
-    "a second draw never changed a loss, so draw_loss may not be drawing from the posterior",
-    "draw each hypothesis anew from rng, or give fresh_draws=True if you do",
-    "fresh_draws",
-)
+_NEVER_DIFFERED = not_fresh("a second draw never changed a loss")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
