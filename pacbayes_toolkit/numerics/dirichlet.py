@@ -1,4 +1,6 @@
-"""Upper quantiles of Σ Dᵢxᵢ, where D is uniform on a simplex, rounded up. docs/theorems.md derives each step.
+"""Upper quantiles of Σ Dᵢxᵢ, where D is uniform on a simplex, rounded up.
+
+docs/theorems/one-predictor.md derives each step.
 
 The sum passes u exactly when S = Σ Gᵢtᵢ is positive, for tᵢ = xᵢ − u and independent standard exponentials Gᵢ.
 """
