@@ -1,6 +1,7 @@
 import json
 from dataclasses import dataclass
 
+import mpmath
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -11,6 +12,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+mpmath.mp.dps = 60
 
 
 @pytest.fixture(autouse=True)

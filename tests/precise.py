@@ -2,8 +2,6 @@
 
 import mpmath as mp
 
-mp.mp.dps = 60
-
 
 def kl(q, p):
     q, p = mp.mpf(q), mp.mpf(p)

@@ -96,3 +96,15 @@ def test_certify_posterior_yields_it_and_a_small_variance_pays():
     comparison = pb.compare(evidence)
     assert comparison.certificates["empirical-bernstein"].upper < comparison.certificates["kl"].upper
     assert {"empirical-bernstein", "chi-squared", "klinf"} <= set(comparison.best.delta_spent)
+
+
+@pytest.mark.parametrize("shape", [(300_000, 2), (3, 200_000), (900, 1300)])
+def test_a_matrix_that_takes_several_blocks_is_summarised_as_a_whole(shape):
+    rng = np.random.default_rng(0)
+    losses = rng.integers(3, size=shape) / 4
+    losses[-1, -1] = 1
+    posterior = rng.dirichlet(np.ones(shape[1]))
+    evidence = pb.PosteriorLosses(losses=losses, posterior=posterior, prior=posterior)
+    assert evidence.values.tolist() == [0, 0.25, 0.5, 1]
+    assert evidence.weights == pytest.approx([(losses == value).mean(axis=0) @ posterior for value in evidence.values])
+    assert evidence.variance == pytest.approx(losses.var(axis=0, ddof=1) @ posterior)

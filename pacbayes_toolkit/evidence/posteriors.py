@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from .._support import checks
 from .._support.arrays import Floats, Numbers, Reals
 from ..errors import InputError
-from ..numerics.histograms import shares_on
+from ..numerics.grids import blocks
+from ..numerics.histograms import few_values_in, shares_on
 from ..numerics.information import divergence, renyi_divergence
 from .losses import LossDistribution
 
@@ -48,13 +49,14 @@ class PosteriorLosses(LossDistribution):
     loss_powers: ClassVar[Mapping[str, float]] = {"posterior": 0, "prior": 0}
 
     def __post_init__(self) -> None:
-        n, hypotheses = examples_and_hypotheses(checks.numbers("losses", self.losses))
-        self._set(n=n, prior=_checked_prior(self.prior, hypotheses))
+        losses = checks.numbers("losses", self.losses)
+        n, hypotheses = examples_and_hypotheses(losses)
+        self._set(losses=losses, n=n, prior=_checked_prior(self.prior, hypotheses))
         super().__post_init__()
 
     def _summarise(self) -> None:
-        values = np.unique(self.losses)
-        if len(values) > _MOST_VALUES:
+        values = few_values_in(self.losses, _MOST_VALUES)
+        if values is None:
             values = np.linspace(*self.loss_range, _MOST_VALUES)
         self._set(values=values)
         self._set_posterior(self.posterior)
@@ -80,7 +82,8 @@ class PosteriorLosses(LossDistribution):
         """The posterior mean of each hypothesis's unbiased sample variance."""
         if self.n < 2:
             raise InputError("one example has no sample variance; give at least two")
-        return float(self.posterior @ self.losses.var(axis=0, ddof=1))
+        variances = [self.losses[:, columns].var(axis=0, ddof=1) for columns in blocks(len(self.prior), self.n)]
+        return float(self.posterior @ np.concatenate(variances))
 
     @property
     def chi_squared(self) -> float:

@@ -1,13 +1,28 @@
 """Many losses as shares of a few values."""
 
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._support.arrays import Floats
+from .grids import blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_WORKING_COPIES = 10  # How many numbers the counting holds for each entry.
+
+
+def few_values_in(table: Floats, most: int) -> Floats | None:
+    """The distinct entries of a matrix in rising order, unless there are more than `most`."""
+    values: Floats = np.empty(0)
+    for rows in blocks(*table.shape):
+        values = np.union1d(values, table[rows])
+        if len(values) > most:
+            return None
+    return values
 
 
 def shares_on(knots: Floats, table: Floats) -> "csr_array":
@@ -15,6 +30,17 @@ def shares_on(knots: Floats, table: Floats) -> "csr_array":
 
     An entry between two knots is spread over both, so that its mean is kept. That can only raise klinf.
     """
+    from scipy.sparse import csr_array, hstack
+
+    counts = []
+    for columns in blocks(table.shape[1], _WORKING_COPIES * len(table)):
+        strip = table[:, columns]
+        pieces = (strip[rows] for rows in blocks(len(strip), _WORKING_COPIES * strip.shape[1]))
+        counts.append(reduce(add, (_counts_on(knots, piece) for piece in pieces)))
+    return csr_array(hstack(counts) / len(table))
+
+
+def _counts_on(knots: Floats, table: Floats) -> "csr_array":
     from scipy.sparse import csr_array
 
     entries = table.ravel()
@@ -26,5 +52,5 @@ def shares_on(knots: Floats, table: Floats) -> "csr_array":
     shape = len(knots), table.shape[1]
     on_lower_knots = csr_array((1 - moved_up, (below, columns)), shape)
     on_upper_knots = csr_array((moved_up, (above, columns)), shape)
-    shares: csr_array = (on_lower_knots + on_upper_knots) / len(table)
-    return shares
+    counts: csr_array = on_lower_knots + on_upper_knots
+    return counts

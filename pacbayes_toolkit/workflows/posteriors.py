@@ -60,7 +60,8 @@ def certify_posterior(
         prior = prior.prior
         if len(matrix) not in (learnt.total, learnt.n):
             raise InputError(f"losses needs all {learnt.total} rows, or the {learnt.n} that the prior did not see")
-        matrix = matrix[learnt.rows] if len(matrix) == learnt.total else matrix
+        if len(matrix) == learnt.total:
+            matrix = matrix[learnt.rows]
     prior = np.full(hypotheses, 1 / hypotheses) if prior is None else checks.distributions("prior", prior)
     about_the_prior = (learnt._assumption(),) if learnt else ()
     evidence = PosteriorLosses(
