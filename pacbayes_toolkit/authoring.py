@@ -6,6 +6,7 @@ from ._support.limits import check_grid
 from ._support.parallel import run_tasks
 from ._support.progress import tracked
 from ._support.text import counted, from_spreadsheet_safe, printable
+from .errors import describe_exception
 from .numerics.compiling import kernel
 from .numerics.grids import blocks, cell_mean
 from .saving import load_model, save_model
@@ -15,6 +16,7 @@ __all__ = [
     "cell_mean",
     "check_grid",
     "counted",
+    "describe_exception",
     "figure",
     "finite",
     "fraction",

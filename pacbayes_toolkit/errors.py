@@ -1,11 +1,17 @@
 """The errors that the toolkit raises on purpose."""
 
+import errno
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_FAILURES_OF_THE_SYSTEM = {errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EIO}
+# How the loader, threads, PyTorch and C++ say that memory has run out, with no type of their own for it.
+_NO_MEMORY = re.compile("failed to map segment|can't (start new thread|allocate memory)|CUDA out of memory|bad_alloc")
+
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the remedy.
+    """Input that cannot be used. The message names the cause, and after a semicolon the remedy.
 
     Where a file is ambiguous, `argument` names the argument of `read_table` that settles it. Test that, not the text.
     """
@@ -25,7 +31,7 @@ class PluginError(InputError):
 
 
 class WorkerError(RuntimeError):
-    """A worker process died, or its scheduler could not be reached."""
+    """A worker died or has another version of the toolkit, or the scheduler was lost."""
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
@@ -36,7 +42,21 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"there is no {what} named {name!r}; {remedy}")
 
 
+def raise_if_the_machine_failed(error: BaseException) -> None:
+    """A lack of memory or of disk is no fault of the bound, the plugin or the file that happened to meet it."""
+    for each in error, error.__cause__:
+        if isinstance(each, MemoryError) or (isinstance(each, OSError) and each.errno in _FAILURES_OF_THE_SYSTEM):
+            raise each
+        if isinstance(each, ImportError | OSError | RuntimeError) and _NO_MEMORY.search(str(each)):
+            raise MemoryError(str(each)) from error
+
+
 def describe_exception(error: BaseException) -> str:
-    """Somebody else's exception, on one line."""
+    """Somebody else's exception, on one line, to blame them with. A fault of the machine is raised instead.
+
+    >>> authoring.describe_exception(KeyError("beta"))
+    "KeyError: 'beta'"
+    """
+    raise_if_the_machine_failed(error)
     words = " ".join([str(error), *getattr(error, "__notes__", ())]).split()
     return f"{type(error).__name__}: {' '.join(words)}"

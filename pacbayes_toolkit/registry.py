@@ -14,14 +14,13 @@ import pluggy
 
 from . import hooks
 from ._support.scripts import run_script, scripts
+from ._support.versions import DISTRIBUTION
 from .bound import Bound
 from .errors import InputError, PluginError, describe_exception, unknown_name
 from .model import Model
 from .offers import Offer, checked_offer, manager_of, offered_by
 from .reserved import RESERVED
 from .scenario import Scenario
-
-_DISTRIBUTION = "pacbayes-toolkit"
 
 Plugin = TypeVar("Plugin")
 
@@ -194,7 +193,7 @@ def _precedence(entry: metadata.EntryPoint) -> tuple[bool, bool, str]:
 
 
 def _is_bundled(entry: metadata.EntryPoint) -> bool:
-    return entry.dist is not None and entry.dist.name == _DISTRIBUTION
+    return entry.dist is not None and entry.dist.name == DISTRIBUTION
 
 
 def _provider_of(owner: ModuleType | type) -> str:

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import math
 import zipfile
 from collections.abc import Mapping
 from os import PathLike
@@ -11,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from . import evidence
-from ._support.arrays import Items, Sparse
+from ._support.arrays import Items, Sparse, check_array_size
 from ._support.files import atomic_write
 from ._support.limits import MAX_FILE_BYTES, check_limit
 from ._support.text import Json
-from .errors import InputError, describe_exception
+from .errors import InputError, describe_exception, raise_if_the_machine_failed
 from .model import Model
 from .registry import default_registry
 
@@ -49,7 +50,7 @@ def save_model(model: Model, fitted: object, path: str | PathLike[str]) -> None:
     manifest = {"format": FORMAT, "version": VERSION, "model": model.name, "state": encoder.encoded(model.dump(fitted))}
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         with archive.open(_MANIFEST, "w", force_zip64=True) as member:
-            member.write(json.dumps(manifest).encode())
+            member.write(json.dumps(manifest, allow_nan=False).encode())
         for number, array in enumerate(encoder.arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
@@ -85,6 +86,7 @@ def _opened(path: str | PathLike[str]) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(path)
     except Exception as error:
+        raise_if_the_machine_failed(error)
         if isinstance(error, OSError) and error.filename:
             raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
         raise _foreign(path) from None
@@ -124,6 +126,8 @@ class _Encoder:
             value = value.item()
         if isinstance(value, evidence.Sampling):  # It is an int too.
             return {"sampling": list(value.names)}
+        if isinstance(value, float) and not math.isfinite(value):  # JSON has no such number.
+            return {"float": str(value)}
         if value is None or isinstance(value, int | float | str):
             return value
         if isinstance(value, list):
@@ -141,7 +145,7 @@ class _Encoder:
 
     def _array(self, array: Items) -> Json:
         if array.dtype.kind == "O":
-            return {"objects": [list(array.shape), [_as_id(item) for item in array.ravel()]]}
+            return {"objects": [list(array.shape), [self.encoded(_as_id(item)) for item in array.ravel()]]}
         self.arrays.append(array)
         return {"array": len(self.arrays) - 1}
 
@@ -173,14 +177,16 @@ class _Decoder:
         match node:
             case list():
                 return [self.decoded(item) for item in node]
+            case {"float": word}:
+                return float(word)
             case {"tuple": items}:
                 return tuple(self.decoded(items))
             case {"dict": items}:
                 return {key: self.decoded(item) for key, item in items.items()}
             case {"objects": [shape, items]}:
-                return np.array(items, dtype=object).reshape(shape)
+                return np.array(self.decoded(items), dtype=object).reshape(shape)
             case {"array": number}:
-                return np.load(io.BytesIO(self._archive.read(f"{number}.npy")), allow_pickle=False)
+                return self._array(f"{number}.npy")
             case {"sparse": parts}:
                 from scipy.sparse import coo_array
 
@@ -197,3 +203,9 @@ class _Decoder:
             case dict():
                 raise ValueError(f"unknown entry {node!r:.60}")
         return node
+
+    def _array(self, name: str) -> Items:
+        stream = io.BytesIO(self._archive.read(name))
+        check_array_size(stream)
+        array: Items = np.load(stream, allow_pickle=False)
+        return array

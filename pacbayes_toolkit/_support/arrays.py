@@ -1,5 +1,7 @@
-"""The types of arrays and numbers."""
+"""The types of arrays and numbers, and their form in a file."""
 
+import io
+import math
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -41,3 +43,13 @@ class Sparse(Protocol):
     """A sparse array or matrix of SciPy's, in any format."""
 
     def tocoo(self, copy: bool = False) -> Coordinates: ...
+
+
+def check_array_size(stream: io.BytesIO) -> None:
+    """Raise `ValueError` if a .npy file is shorter than it says. Loading it would look like a lack of memory."""
+    major, _ = np.lib.format.read_magic(stream)
+    read_header = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if math.prod(shape) * dtype.itemsize > stream.seek(0, io.SEEK_END):
+        raise ValueError(f"an array is too short for its shape {shape}")
+    stream.seek(0)

@@ -1,6 +1,7 @@
 """Checks of arguments, each returning its argument in the one form that the rest of the code expects."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -67,6 +68,15 @@ def fraction(name: str, value: object) -> float:
     if number.ndim or not 0 < number < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r:.60}")
     return float(number)
+
+
+def deltas(value: float | Iterable[float]) -> list[float]:
+    """One δ or several, as a list without repeats."""
+    several = list(value) if isinstance(value, Iterable) and not isinstance(value, str | np.ndarray) else value
+    levels = [fraction("delta", delta) for delta in np.atleast_1d(several).tolist()]
+    if not levels:
+        raise InputError("there is no δ to check; give at least one")
+    return list(dict.fromkeys(levels))
 
 
 def interval(name: str, value: object) -> tuple[float, float]:

@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from ..errors import InputError
 
+_drafts: set[Path] = set()
+
 
 @contextmanager
 def atomic_write(path: str | PathLike[str]) -> Iterator[BinaryIO]:
@@ -40,6 +42,12 @@ def make_folder(path: str | PathLike[str]) -> Path:
     return Path(path)
 
 
+def discard_drafts() -> None:
+    """Remove what is half written, for a process that is about to end without unwinding."""
+    for draft in tuple(_drafts):
+        draft.unlink(missing_ok=True)
+
+
 @contextmanager
 def _draft_of(path: str | PathLike[str]) -> Iterator[tuple[Path, Path]]:
     target = Path(os.path.realpath(path))
@@ -47,6 +55,7 @@ def _draft_of(path: str | PathLike[str]) -> Iterator[tuple[Path, Path]]:
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise InputError(f"cannot write {path}: it is not a writable file; choose another name")
+        _drafts.add(draft)
         draft.touch(exist_ok=False)
         try:
             yield target, draft
@@ -54,3 +63,5 @@ def _draft_of(path: str | PathLike[str]) -> Iterator[tuple[Path, Path]]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}; check the folder and its space") from None
+    finally:
+        _drafts.discard(draft)

@@ -1,16 +1,14 @@
 """The `pacbayes` command. Each subcommand imports what it needs when it runs, so that the help starts quickly."""
 
-import io
 import logging
-import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
-from ..errors import InputError, WorkerError
-from . import catalogue, certifying, fitting, held_out, saved, validating
-from .options import HELP
+from ..errors import InputError, PluginError, WorkerError, raise_if_the_machine_failed
+from . import catalogue, certifying, fitting, held_out, options, process, saved, validating
 from .output import Notices, notice
 
 BAD_INPUT = 2
@@ -18,26 +16,68 @@ UNFINISHED = 4
 INTERRUPTED = 130
 
 
-@click.group(context_settings={"help_option_names": HELP, "max_content_width": 110})
-@click.version_option(package_name="pacbayes-toolkit")
+class _Subcommands(click.Group):
+    """No plugin chooses the exit status, which might read as a verdict."""
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except SystemExit as error:
+            raise PluginError(f"a plugin called sys.exit({error.code!r}); report it to its author") from None
+        except Exception as error:
+            raise_if_the_machine_failed(error)
+            raise
+
+
+@click.group(cls=_Subcommands, context_settings={"help_option_names": [], "max_content_width": 110})
+@options.stacked(options.version, options.show_help)
 def pacbayes() -> None:
     """Certify how a model will do on unseen data, and try to refute the bounds that say so.
 
-    The exit status is 0, 2 for bad input, 3 for a refuted bound or procedure and 4 for an inconclusive check.
+    The exit status is 0, 2 for bad input, 3 for a refuted bound or procedure and 4 for inconclusive or unfinished work.
     """
 
 
 for _module in (catalogue, certifying, held_out, validating, fitting, saved):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
+            options.show_help(_command)
             pacbayes.add_command(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. Bad input gets one line, and no traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A file or a pipe must get every id as it is, whatever the locale can show.
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    if arguments is None:  # The process is the command's own.
+        process.end_at_once_on_signals()
+    try:
+        with _logs_and_warnings_as_notices(), process.results_alone() as results:
+            return int(pacbayes.main(arguments, "pacbayes", standalone_mode=False, obj=results) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.ClickException as error:
+        return _failed(" ".join(error.format_message().split()), BAD_INPUT)
+    except InputError as error:
+        return _failed(str(error), BAD_INPUT)
+    except WorkerError as error:
+        return _failed(str(error), UNFINISHED)
+    except MemoryError:
+        return _failed("the machine ran out of memory; free some, or use fewer clusters, jobs or rows", UNFINISHED)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _failed(f"{place}{error.strerror or error}; mend that, and run again", UNFINISHED)
+    except click.Abort:
+        notice("Interrupted.")
+        return INTERRUPTED
+
+
+def _failed(message: str, status: int) -> int:
+    notice(f"Error: {message}".replace("\n", " "))
+    return status
+
+
+@contextmanager
+def _logs_and_warnings_as_notices() -> Iterator[None]:
     root = logging.getLogger()
     handler = Notices()
     root.addHandler(handler)
@@ -45,21 +85,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: notice(message)
-            return int(pacbayes.main(arguments, "pacbayes", standalone_mode=False) or 0)
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-    except click.ClickException as error:
-        notice(f"Error: {' '.join(error.format_message().split())}")
-    except InputError as error:
-        notice(f"Error: {error}".replace("\n", " "))
-    except MemoryError:
-        notice("Error: the machine ran out of memory; use fewer clusters, jobs or rows")
-    except WorkerError as error:
-        notice(f"Error: {error}")
-        return UNFINISHED
-    except click.Abort:
-        notice("Interrupted.")
-        return INTERRUPTED
+            yield
     finally:
         root.removeHandler(handler)
-    return BAD_INPUT

@@ -3,8 +3,9 @@
 import dataclasses
 import json
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+import click
 
 from ..errors import InputError, describe_exception
 from ..flag import Flag
@@ -117,7 +118,10 @@ def flags_needed_for(kind: type["Evidence"]) -> str:
 
 
 def _fields_in(path: str | None) -> dict[str, object]:
+    if path is None:
+        return {}
     try:
-        return {} if path is None else {**json.loads(Path(path).read_bytes())}
+        with click.open_file(path, "rb") as file:
+            return {**json.load(file)}
     except (OSError, ValueError, TypeError, RecursionError) as error:
         raise InputError(f"cannot read {path} ({describe_exception(error)}); it must hold one JSON object") from None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from .output import notice
+from .output import notice, write
 
 if TYPE_CHECKING:
     from ..tables.table import Table
@@ -95,6 +95,23 @@ def _checked_delta(_context: click.Context, _parameter: click.Parameter, value: 
     return value
 
 
+def _print_help(context: click.Context, _parameter: click.Parameter, is_wanted: bool) -> None:
+    if is_wanted and not context.resilient_parsing:
+        write(context.get_help())
+        context.exit()
+
+
+def _print_version(context: click.Context, _parameter: click.Parameter, is_wanted: bool) -> None:
+    if is_wanted and not context.resilient_parsing:
+        from .._support.versions import installed_version
+
+        write(f"pacbayes, version {installed_version()}")
+        context.exit()
+
+
+# Click's own would print to sys.stdout, which is not where results go.
+show_help = click.help_option(*HELP, callback=_print_help)
+version = click.version_option(callback=_print_version)
 plugin = click.option(
     "--plugin",
     metavar="FILE.py",

@@ -3,12 +3,11 @@
 import csv
 import json
 import logging
-import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -23,17 +22,37 @@ if TYPE_CHECKING:
     from ..certificate import Certificate
 
 _MOST_EVENTS_LISTED = 4
+_STANDARD_OUTPUT = "standard output"
 _COLOURS = {"refuted": "bold red", "inconclusive": "yellow", "consistent": "green"}
+
+
+@contextmanager
+def _results() -> Iterator[TextIO]:
+    """The stream for results, which is flushed so that no failure to write them is missed."""
+    stream: TextIO = click.get_current_context().obj
+    try:
+        yield stream
+        stream.flush()
+    except OSError as error:
+        error.filename = _STANDARD_OUTPUT
+        raise
+
+
+def write(lines: str) -> None:
+    """Lines of the result, as they are."""
+    with _results() as stream:
+        click.echo(lines, stream)
 
 
 def say(text: object = "") -> None:
     """A line of the result."""
-    click.echo(printable(text))
+    write(printable(text))
 
 
 def notice(text: object) -> None:
-    """A line beside the result."""
-    click.echo(printable(text), err=True)
+    """A line beside the result, which is not lost if this cannot be shown."""
+    with suppress(OSError):
+        click.echo(printable(text), err=True)
 
 
 class Notices(logging.Handler):
@@ -49,15 +68,17 @@ def blaming(kind: str, name: str) -> Iterator[None]:
     """Report a fault in a bound or a model on one line."""
     try:
         yield
-    except (InputError, WorkerError, MemoryError, BrokenPipeError):
+    except (InputError, WorkerError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and error.filename == _STANDARD_OUTPUT:
+            raise
         raise PluginError(f"the {kind} {name} raised {describe_exception(error)}; report it to its author") from None
 
 
 def print_json(data: object) -> None:
     """Strict JSON, in ASCII."""
-    click.echo(json.dumps(plain(data), indent=1))
+    write(json.dumps(plain(data), indent=1))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -71,10 +92,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         column.overflow = "fold"
     for row in rows:
         table.add_row(*(Text(printable(entry), _COLOURS.get(str(entry), "")) for entry in row))
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 100_000)
+    with _results() as stream:
+        width = None if stream.isatty() else 100_000
+        console = Console(file=stream, markup=False, emoji=False, highlight=False, width=width)
     with console.capture() as captured:
         console.print(table)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    write("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def print_columns(columns: Sequence[tuple[str, Collection[object]]], as_json: bool) -> None:
@@ -84,9 +107,10 @@ def print_columns(columns: Sequence[tuple[str, Collection[object]]], as_json: bo
     if as_json:
         print_json([dict(zip(names, row, strict=True)) for row in rows])
         return
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_field, names))
-    writer.writerows(map(_field, row) for row in rows)
+    with _results() as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(map(_field, names))
+        writer.writerows(map(_field, row) for row in rows)
 
 
 def print_frame(frame: "DataFrame", as_json: bool) -> None:

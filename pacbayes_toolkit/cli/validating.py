@@ -1,6 +1,5 @@
 """`pacbayes validate`."""
 
-import contextlib
 import sys
 from pathlib import Path
 from typing import Any
@@ -100,8 +99,7 @@ def _validate_procedure(path: str, settings: dict[str, Any]) -> "pb.Report":
         raise InputError(f"there is no file {path}; check the path")
     sys.path.insert(0, str(file.parent))  # As Python does for a script, so that it finds the modules beside it.
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            names = vars(run_script(file))
+        names = vars(run_script(file))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} raised {describe_exception(error)}; mend it") from None
     if "procedure" not in names:

@@ -8,6 +8,8 @@ from operator import add
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from .._support import checks
 from .._support.files import make_folder
 from .._support.limits import MAX_TRIALS, check_limit
@@ -35,7 +37,7 @@ def validate(
     bounds: str | Bound | Iterable[str | Bound] | None = None,
     *,
     scenarios: str | Scenario | Iterable[str | Scenario] | None = None,
-    deltas: Sequence[float] | None = None,
+    deltas: float | Sequence[float] | None = None,
     trials: int = DEFAULT_TRIALS,
     seed: int = 0,
     jobs: int = 1,
@@ -55,6 +57,7 @@ def validate(
     trials = checks.whole_number("trials", trials)
     seed = checks.whole_number("seed", seed, least=0)
     check_limit(trials, MAX_TRIALS, "trials", "use fewer")
+    deltas = None if deltas is None else checks.deltas(deltas)
     tasks = [task for scenario in settings for task in _tasks(scenario, chosen, deltas, trials, seed)]
     if out is not None:
         _restore(tasks, checkpoints.Checkpoints(make_folder(out) / "cells"))
@@ -183,9 +186,9 @@ def _tasks(
     takers = [bound for bound in bounds if issubclass(scenario.yields, bound.accepts) and scenario.applies_to(bound)]
     if not takers:
         return []
-    levels = [checks.fraction("delta", delta) for delta in (scenario.deltas if deltas is None else deltas)]
-    if not levels:
+    if deltas is None and not np.size(scenario.deltas):
         raise InputError(f"the scenario {scenario.name} has no δ to check; give at least one")
+    levels = checks.deltas(scenario.deltas if deltas is None else deltas)
     trials = max(int(trials / scenario.cost), min(trials, _FEWEST_TRIALS))
     return [_Task(scenario, position, takers, levels, trials, seed) for position in range(len(scenario.cases))]
 

@@ -7,13 +7,13 @@ import secrets
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 
 import cloudpickle
 import joblib
 
 from .._support.files import atomic_write, make_folder
+from .._support.versions import source_digest
 from ..bound import Bound
 from ..scenario import Scenario
 from .tally import Tally
@@ -35,7 +35,7 @@ class Checkpoints:
 
     def file_named(self, *key: object) -> Path:
         """Where the tallies belong that depend on `key`, and on the toolkit's code."""
-        digest = hashlib.sha256(repr([_toolkit_digest(), *key]).encode())
+        digest = hashlib.sha256(repr([source_digest(), *key]).encode())
         return self._folder / f"{digest.hexdigest()[:32]}.json"
 
 
@@ -85,9 +85,3 @@ def _users_modules_under(folder: Path) -> Iterator[Path]:
         installed = file.is_relative_to(sys.prefix) or name.startswith("pacbayes")
         if file.is_relative_to(folder) and not installed:
             yield file
-
-
-@cache
-def _toolkit_digest() -> str:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

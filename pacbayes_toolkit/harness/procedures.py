@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support import checks
@@ -88,7 +87,7 @@ def validate_procedure(
     planned = [
         Trials(procedure, arguments, law, population, n, scheme, delta, seed)
         for law, population in laws.items()
-        for delta in _levels(deltas)
+        for delta in checks.deltas(deltas)
     ]
     store = None if out is None else checkpoints.Checkpoints(make_folder(out) / "cells")
     data = None if table is None else (table.X, table.y, table.groups)
@@ -134,13 +133,6 @@ def _chosen(laws: Laws, names: str | Iterable[str] | None) -> Laws:
         if name not in laws:
             raise unknown_name("law to sample from", str(name), laws)
     return {name: laws[name] for name in wanted}
-
-
-def _levels(deltas: float | Sequence[float]) -> list[float]:
-    levels = [checks.fraction("delta", delta) for delta in np.atleast_1d(deltas).tolist()]
-    if not levels:
-        raise InputError("there is no δ to check; give at least one")
-    return list(dict.fromkeys(levels))
 
 
 def _cells(name: str, planned: list[Trials], runner: Runner, trials: int, look_again: bool) -> tuple[Cell, ...]:

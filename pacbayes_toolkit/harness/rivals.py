@@ -14,6 +14,7 @@ import numpy as np
 from .._support.arrays import Floats
 from ..bound import Bound
 from ..claims import claim
+from ..errors import raise_if_the_machine_failed
 from ..evidence import MeanLoss
 from ..registry import default_registry
 from ..reserved import is_built_in
@@ -120,8 +121,9 @@ def _margins(bound: Bound, delta: float) -> Floats:
         reach = np.full((2, np.size(evidence.empirical)), np.nan)
         try:
             claimed = claim(bound, evidence, delta)
-        except (Exception, SystemExit):  # It says nothing at this size. The scenarios report what they meet of that.
-            claimed = None
+        except (Exception, SystemExit) as error:
+            raise_if_the_machine_failed(error)
+            claimed = None  # It says nothing at this size. The scenarios report what they meet of that.
         if claimed is not None:
             lower = 0.0 if claimed.lower is None else claimed.lower.ravel()
             both = np.array([claimed.upper.ravel() - evidence.empirical, evidence.empirical - lower])

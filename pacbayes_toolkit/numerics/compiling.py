@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -18,12 +19,27 @@ def kernel(function: Function) -> Function:
     Keep kernels that call each other in one file, because the cache misses a change to a callee in another.
     There is no fastmath, which would break the infinities that a KL may take.
     """
-    try:
-        compiled = numba.njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:  # No folder is writable, so every process compiles for itself.
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # No folder is writable, so every process compiles for itself.
+        compiled._cache = _OptionalCache(function)
     _kernels.add(compiled)
     return cast(Function, compiled)
+
+
+class _OptionalCache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's own raises on a file that is cut short or cannot be written. Here that only costs a compilation."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()  # An empty index replaces the damaged one, so that the next save succeeds.
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """What the formats that describe themselves share, and SciPy's own."""
 
 import io
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .._support.arrays import Mask
+from .._support.arrays import Mask, check_array_size
 from .._support.limits import MAX_IDS, check_limit
 from .._support.text import counted
 from ..errors import InputError, describe_exception
@@ -28,8 +29,11 @@ def parsing(source: str, form: str, extra: str | None = None) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except ImportError:
+    except ModuleNotFoundError:
         raise InputError(f"reading {form} needs the extra [{extra}]; install the toolkit again with it") from None
+    except ImportError as error:
+        cause = describe_exception(error)
+        raise InputError(f"the library that reads {form} does not load ({cause:.150}); install it again") from None
     except Exception as error:
         raise InputError(f"{source} is not valid {form} ({describe_exception(error):.150}); save it again") from None
 
@@ -45,6 +49,9 @@ def sparse_archive(data: bytes, source: str) -> Table:
     from scipy import sparse
 
     with parsing(source, "SciPy sparse data"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            for member in archive.namelist():
+                check_array_size(io.BytesIO(archive.read(member)))
         check_shape(np.load(io.BytesIO(data))["shape"])
         matrix = sparse.load_npz(io.BytesIO(data))
         if hasattr(matrix, "check_format"):

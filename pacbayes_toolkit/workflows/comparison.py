@@ -109,7 +109,7 @@ def _certificates(
     for name, bound in bounds.items():
         try:
             certificates[name] = certificate_of(evidence, bound, delta, rivals)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             skipped[name] = str(error) if isinstance(error, InputError) else describe_exception(error)
     return certificates, skipped
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import describe_exception
 
 from ..randomness import fingerprint
 
@@ -52,9 +53,8 @@ def copy_and_tensors(module: nn.Module) -> tuple[nn.Module, Sequence[object]]:
     try:
         private = copy.deepcopy(module, copied)
     except Exception as error:
-        raise pb.InputError(
-            f"the module cannot be copied ({error!s:.120}); give one that copy.deepcopy takes"
-        ) from None
+        cause = describe_exception(error)
+        raise pb.InputError(f"the module cannot be copied ({cause:.120}); give one that copy.deepcopy takes") from None
     found = [each for each in copied.values() if isinstance(each, Tensor | np.ndarray | pd.DataFrame | pd.Series)]
     return private.eval(), found
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import describe_exception
 
 from .examples import Examples
 
@@ -63,8 +64,9 @@ def scores_of(module: nn.Module, inputs: Tensor) -> Tensor:
     try:
         scores = module(inputs.clone())
     except Exception as error:
+        cause = describe_exception(error)
         raise pb.InputError(
-            f"the module fails on a batch of shape {tuple(inputs.shape)} and type {inputs.dtype} ({error!s:.200}); "
+            f"the module fails on a batch of shape {tuple(inputs.shape)} and type {inputs.dtype} ({cause:.200}); "
             "give X the shape and the type that it takes, such as floats from 0 to 1 for pixels"
         ) from error
     if not isinstance(scores, Tensor):

@@ -1,0 +1,28 @@
+"""Telling one copy of the toolkit from another."""
+
+import hashlib
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+DISTRIBUTION = "pacbayes-toolkit"
+_DIGITS_SHOWN = 8
+
+
+def installed_version() -> str:
+    """The version of the distribution."""
+    return metadata.version(DISTRIBUTION)
+
+
+@cache
+def source_digest() -> str:
+    """What changes with any line of the core, but not with the system's line ends."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    text = "".join(source.read_text(encoding="utf-8") for source in sources)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@cache
+def exact_version() -> str:
+    """The version, and what tells two commits apart that both bear it."""
+    return f"{installed_version()}+{source_digest()[:_DIGITS_SHOWN]}"
