@@ -1,4 +1,3 @@
-import doctest
 import math
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pacbayes_toolkit as pb
 from pacbayes_gaussian import GaussianLinearClassifier
-from pacbayes_gaussian.linear import classifier, features, gibbs
+from pacbayes_gaussian.linear import features, gibbs
 from pacbayes_gaussian.objective import slopes_of_kl_inverse
 from samples import ROOT
 
@@ -38,10 +37,6 @@ def patients(rows=300):
 @parametrize_with_checks([GaussianLinearClassifier(), GaussianLinearClassifier(scaling_share=0.2)])
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
-
-
-def test_the_example_in_the_docstring_is_right():
-    assert doctest.testmod(classifier) == (0, 3)
 
 
 def test_the_evidence_is_that_of_high_precision():

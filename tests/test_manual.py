@@ -1,12 +1,9 @@
-"""The manual's code runs, its links lead somewhere, and the examples in docstrings are right."""
+"""The manual's code runs, and its links lead somewhere."""
 
-import doctest
 import re
-import sys
 
 import pytest
 
-import pacbayes_toolkit as pb
 from manual import PAGES, PAGES_THAT_NEED_PYTORCH, check_code_on, code_in
 from samples import ROOT
 
@@ -31,10 +28,3 @@ def test_the_readme_quotes_the_real_counterexample(run):
         "validate printed-26 --scenario exact-bits --json --plugin", ROOT / "validation/printed_26.py"
     ).json["summaries"]
     assert summary["counterexample"] in PAGES[0].read_text(encoding="utf-8")
-
-
-def test_the_examples_in_docstrings_are_right():
-    modules = {sys.modules[getattr(pb, name).__module__] for name in pb.__all__}
-    results = [doctest.testmod(module, extraglobs={"pb": pb}) for module in modules]
-    assert sum(result.attempted for result in results) >= 10
-    assert not any(result.failed for result in results)

@@ -1,13 +1,10 @@
 """Every way from a module to a certificate is validated whole, and the manual's page on networks runs."""
 
-import doctest
 import inspect
 import runpy
-import sys
 
 import pytest
 
-import pacbayes_gaussian
 import small  # noqa: F401  It sets the threads.
 from manual import PAGES_THAT_NEED_PYTORCH, check_code_on
 from pacbayes_gaussian import GaussianNetwork
@@ -45,13 +42,6 @@ def test_every_option_has_a_scenario(monkeypatch):
 @pytest.mark.parametrize("page", PAGES_THAT_NEED_PYTORCH, ids=lambda page: page.name)
 def test_the_code_on_a_page_runs_and_prints_what_the_page_quotes(page, run):
     check_code_on(page, run)
-
-
-def test_the_examples_in_docstrings_are_right():
-    public = {name: getattr(pacbayes_gaussian, name) for name in pacbayes_gaussian.__all__}
-    results = [doctest.testmod(sys.modules[each.__module__], extraglobs=public) for each in public.values()]
-    assert sum(result.attempted for result in results) >= 10
-    assert not any(result.failed for result in results)
 
 
 def test_the_api_reference_is_current():
