@@ -26,6 +26,14 @@ class Bound(Generic[Accepted]):
 
     Make the class a frozen dataclass to give it options, which `certify` and `--option` can set. For a type checker,
     subclass `Bound[Kind]`.
+
+    >>> import math
+    >>> class Occam(pb.Bound):
+    ...     name, accepts = "occam", pb.ErrorCount
+    ...     def upper(self, evidence, delta):  # Hoeffding's inequality, and a union over the prior.
+    ...         return evidence.errors / evidence.n + math.sqrt((evidence.kl - math.log(delta)) / (2 * evidence.n))
+    >>> round(pb.certify(pb.ErrorCount(errors=100, n=1000, kl=5), Occam()).upper, 4)
+    0.1632
     """
 
     name: str

@@ -30,6 +30,12 @@ class Certificate:
       the bound builds one.
 
     It prints as a sentence, with its figures rounded outward.
+
+    >>> certificate = pb.certify(pb.MeanLoss(empirical=0.1, n=1000, kl=5), delta=0.05)
+    >>> round(certificate.lower, 4), round(certificate.upper, 4), certificate.vacuous, certificate.conditional
+    (0.0604, 0.152, False, False)
+    >>> {term: round(nats, 2) for term, nats in certificate.terms.items()}
+    {'kl': 5.0, 'moment': 3.7, 'confidence': 3.0}
     """
 
     bound: str

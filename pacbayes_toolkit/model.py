@@ -46,6 +46,19 @@ class Model(Generic[Fitted]):
       has for it, if one has.
     - `estimator`: the class of what `fit` returns, by which `save` finds this model.
     - `evidence_kinds`: the plugin's own kinds of evidence that `dump` may hold.
+
+    >>> from types import SimpleNamespace
+    >>> import pandas as pd
+    >>> class ThreeStars(pb.Model):
+    ...     name = "three-stars"
+    ...     def fit(self, table):
+    ...         error = abs(table.numbers(1, 5) - 3).mean()
+    ...         doubts = pb.Provenance(conditions=table.conditions)
+    ...         evidence = pb.MeanLoss(empirical=error, n=len(table), kl=0, loss_range=(0, 2), provenance=doubts)
+    ...         return SimpleNamespace(certificate=lambda delta: pb.certify(evidence, delta=delta))
+    >>> ratings = pd.DataFrame({"user": range(100), "item": range(100), "rating": [3, 4] * 50})
+    >>> round(ThreeStars().fit(pb.read_table(ratings)).certificate(0.05).upper, 3)
+    0.818
     """
 
     name: str

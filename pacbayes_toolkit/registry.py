@@ -58,6 +58,11 @@ class Registry:
 
     A broken plugin is logged and listed in `problems`, and the rest load. `files` lists the files that were loaded,
     and `broken_files` those among them that failed.
+
+    >>> registry = pb.Registry(entry_points=False)
+    >>> _ = registry.register(pb.bounds()["kl"])
+    >>> list(registry.bounds()), list(registry.models())
+    (['kl'], [])
     """
 
     def __init__(self, *, entry_points: bool = True) -> None:
@@ -209,20 +214,45 @@ def default_registry() -> Registry:
 
 
 def bounds() -> Mapping[str, Bound]:
-    """The bounds of the default registry, by name."""
+    """The bounds of the default registry, by name.
+
+    >>> pb.bounds()["binomial"].accepts.__name__
+    'ErrorCount'
+    """
     return default_registry().bounds()
 
 
 def scenarios() -> Mapping[str, Scenario]:
-    """The scenarios of the default registry, by name."""
+    """The scenarios of the default registry, by name.
+
+    >>> pb.scenarios()["exact-coins"].yields.__name__
+    'ErrorCount'
+    """
     return default_registry().scenarios()
 
 
 def models() -> Mapping[str, Model]:
-    """The models of the default registry, by name."""
+    """The models of the default registry, by name.
+
+    >>> @pb.register
+    ... class Mine(pb.Model):
+    ...     name, options = "mine", ("seed",)
+    >>> pb.models()["mine"].options
+    ('seed',)
+    """
     return default_registry().models()
 
 
 def register(plugin: Plugin) -> Plugin:
-    """Add a bound, a scenario, a model or a module with hooks to the default registry, and return it."""
+    """Add a bound, a scenario, a model or a module with hooks to the default registry, and return it.
+
+    >>> import math
+    >>> @pb.register
+    ... class Occam(pb.Bound):
+    ...     name, accepts = "occam", pb.ErrorCount
+    ...     def upper(self, evidence, delta):
+    ...         return evidence.errors / evidence.n + math.sqrt((evidence.kl - math.log(delta)) / (2 * evidence.n))
+    >>> round(pb.certify(pb.ErrorCount(errors=10, n=100, kl=0), "occam").upper, 4)
+    0.2224
+    """
     return default_registry().register(plugin)

@@ -30,6 +30,15 @@ def save(fitted: object, path: str | PathLike[str]) -> None:
     """Write a fitted estimator, with its ids and evidence. If that fails, any old file at `path` stays whole.
 
     Every later release opens the file. That is not so for a pickle, which depends on private names.
+
+    >>> @pb.register
+    ... class Weights(pb.Model):  # An installed model needs none of this.
+    ...     name, estimator = "weights", list
+    ...     def dump(self, fitted): return {"weights": fitted}
+    ...     def restore(self, state): return state["weights"]
+    >>> pb.save([0.25, 0.75], "mine.model")
+    >>> pb.load("mine.model")
+    [0.25, 0.75]
     """
     owners = [model for model in default_registry().models().values() if model.estimator is type(fitted)]
     if not owners:
@@ -40,12 +49,33 @@ def save(fitted: object, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> Any:  # noqa: ANN401  The file decides the class.
-    """The estimator in a file that `save` or `pacbayes fit -o` wrote. Loading runs no code from the file."""
+    """The estimator in a file that `save` or `pacbayes fit -o` wrote. Loading runs no code from the file.
+
+    >>> @pb.register
+    ... class Weights(pb.Model):  # An installed model needs none of this.
+    ...     name, estimator = "weights", list
+    ...     def dump(self, fitted): return {"weights": fitted}
+    ...     def restore(self, state): return state["weights"]
+    >>> pb.save([0.25, 0.75], "mine.model")
+    >>> pb.load("mine.model")
+    [0.25, 0.75]
+    """
     return load_model(path)[1]
 
 
 def save_model(model: Model, fitted: object, path: str | PathLike[str]) -> None:
-    """Like `save`, given the model that `fitted` belongs to, which need not be registered."""
+    """Like `save`, given the model that `fitted` belongs to, which need not be registered.
+
+    >>> class Weights(pb.Model):
+    ...     name = "weights"
+    ...     def dump(self, fitted):
+    ...         return {"weights": fitted}
+    ...     def restore(self, state):
+    ...         return state["weights"]
+    >>> authoring.save_model(Weights(), [0.25, 0.75], "mine.model")
+    >>> authoring.load_model("mine.model", Weights())[1]
+    [0.25, 0.75]
+    """
     encoder = _Encoder(_records_of(model))
     manifest = {"format": FORMAT, "version": VERSION, "model": model.name, "state": encoder.encoded(model.dump(fitted))}
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -57,7 +87,17 @@ def save_model(model: Model, fitted: object, path: str | PathLike[str]) -> None:
 
 
 def load_model(path: str | PathLike[str], model: Model | None = None) -> tuple[Model, Any]:
-    """Like `load`, with the model that the estimator belongs to. Give that `model` if it is not registered."""
+    """Like `load`, with the model that the estimator belongs to. Give that `model` if it is not registered.
+
+    >>> class Weights(pb.Model):
+    ...     name = "weights"
+    ...     def dump(self, fitted): return {"weights": fitted}
+    ...     def restore(self, state): return state["weights"]
+    >>> authoring.save_model(Weights(), [0.25, 0.75], "mine.model")
+    >>> model, fitted = authoring.load_model("mine.model", Weights())
+    >>> model.name, fitted
+    ('weights', [0.25, 0.75])
+    """
     with _opened(path) as archive:
         if _MANIFEST not in archive.namelist():
             raise _foreign(path)

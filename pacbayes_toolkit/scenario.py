@@ -21,6 +21,13 @@ class Scenario:
     - `cases`: the keyword arguments of `trial`, one mapping for each setting.
     - `deltas`: the values of δ to check, all on the same samples.
     - `cost`: how many ordinary trials one of these is worth. A campaign runs that many times fewer, or more.
+
+    >>> class Coin(pb.Scenario):
+    ...     name, yields, cases = "coin", pb.ErrorCount, ({"p": 0.1}, {"p": 0.5})
+    ...     def trial(self, rng, p):
+    ...         yield pb.ErrorCount(errors=rng.binomial(50, p), n=50, kl=0), p
+    >>> pb.validate("binomial", scenarios=Coin()).verdict
+    'consistent'
     """
 
     name: str

@@ -34,7 +34,11 @@ _EXTRA_KL = (0.0, 0.5, 10.0, 1e3)
 
 
 def check_bound(bound: str | Bound, *, scenarios: Scenarios = None, **options: Any) -> Report:
-    """Raise `AssertionError` unless `bound` keeps its contract and `validate`, given `options`, finds it consistent."""
+    """Raise `AssertionError` unless `bound` keeps its contract and `validate`, given `options`, finds it consistent.
+
+    >>> testing.check_bound("mcallester", scenarios="point-masses", trials=50).verdict
+    'consistent'
+    """
     scenarios = _listed(scenarios)
     check_contract(bound, scenarios=scenarios)
     report = validate(bound, scenarios=scenarios, **options)
@@ -46,6 +50,14 @@ def check_contract(bound: str | Bound, *, scenarios: Scenarios = None) -> None:
     """Raise `AssertionError` unless `bound` is picklable and finite, and never falls as δ shrinks or KL grows.
 
     The last does not apply to a bound that builds its own estimator.
+
+    >>> class Backwards(pb.Bound):
+    ...     name, accepts = "backwards", pb.MeanLoss
+    ...     def upper(self, evidence, delta):
+    ...         return evidence.empirical + delta
+    >>> testing.check_contract(Backwards(), scenarios="point-masses")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    AssertionError: backwards falls as δ shrinks, on ...
     """
     bound = default_registry().bound(bound)
     try:

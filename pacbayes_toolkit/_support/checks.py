@@ -34,7 +34,14 @@ def numbers(name: str, value: object, low: float = -math.inf, high: float = math
 
 
 def finite(name: str, value: object, low: float = -math.inf) -> Floats:
-    """A read-only float copy of `value`, which must be finite and at least `low`."""
+    """A read-only float copy of `value`, which must be finite and at least `low`.
+
+    >>> authoring.finite("weights", [1, 2], low=0).tolist()
+    [1.0, 2.0]
+    >>> authoring.finite("weights", [1, -2], low=0)
+    Traceback (most recent call last):
+    pacbayes_toolkit.errors.InputError: weights must be at least 0, not -2
+    """
     array = numbers(name, value, low)
     if np.isinf(array).any():
         raise InputError(f"{name} must be finite, but holds an infinity")
@@ -47,7 +54,14 @@ def unwrapped(array: Floats) -> Numbers:
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
-    """`value` as an int of at least `least`."""
+    """`value` as an int of at least `least`.
+
+    >>> authoring.whole_number("members", 3)
+    3
+    >>> authoring.whole_number("members", 0)
+    Traceback (most recent call last):
+    pacbayes_toolkit.errors.InputError: members must be at least 1, not 0
+    """
     number = finite(name, value, least)
     if number.ndim or number != np.floor(number):
         raise InputError(f"{name} must be one whole number, not {value!r:.60}")
@@ -63,7 +77,14 @@ def truth_value(name: str, value: object) -> bool:
 
 
 def fraction(name: str, value: object) -> float:
-    """`value` as a float strictly between 0 and 1, such as δ."""
+    """`value` as a float strictly between 0 and 1, such as δ.
+
+    >>> authoring.fraction("holdout", 0.2)
+    0.2
+    >>> authoring.fraction("holdout", 20)
+    Traceback (most recent call last):
+    pacbayes_toolkit.errors.InputError: holdout must lie strictly between 0 and 1, not 20
+    """
     number = numbers(name, value)
     if number.ndim or not 0 < number < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r:.60}")
@@ -80,7 +101,14 @@ def deltas(value: float | Iterable[float]) -> list[float]:
 
 
 def interval(name: str, value: object) -> tuple[float, float]:
-    """`value` as finite (low, high) with low < high."""
+    """`value` as finite (low, high) with low < high.
+
+    >>> authoring.interval("scale", [1, 5])
+    (1.0, 5.0)
+    >>> authoring.interval("scale", [5, 1])
+    Traceback (most recent call last):
+    pacbayes_toolkit.errors.InputError: scale must be two numbers, the lower one first, not [5, 1]
+    """
     ends = finite(name, value)
     if ends.shape != (2,) or not 0 < float(ends[1]) - float(ends[0]) < math.inf:
         raise InputError(f"{name} must be two numbers, the lower one first, not {value!r:.60}")

@@ -21,7 +21,14 @@ _STYLE = {
 
 @contextmanager
 def figure(panels: int = 1, width: float = 4.4, height: float = 3.6) -> Iterator[tuple["Figure", list["Axes"]]]:
-    """A figure and its row of axes. Draw inside the block, where `$` in a label is just a character."""
+    """A figure and its row of axes. Draw inside the block, where `$` in a label is just a character.
+
+    >>> with authoring.figure(panels=2, width=3, height=2) as (canvas, (left, right)):
+    ...     _ = left.bar(["$5", "$10"], [30, 12])
+    ...     _ = right.plot([1, 2, 4], [0.9, 0.8, 0.85])
+    >>> canvas.get_size_inches().tolist()
+    [6.0, 2.0]
+    """
     import matplotlib
     from matplotlib.figure import Figure
     from matplotlib.ticker import FuncFormatter, NullFormatter

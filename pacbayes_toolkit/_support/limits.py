@@ -25,6 +25,12 @@ def check_limit(amount: float, limit: int, what: str, remedy: str) -> None:
 
 
 def check_grid(clusters: Sequence[int]) -> None:
-    """Raise `InputError` if a grid with these cluster counts has too many axes or cells."""
+    """Raise `InputError` if a grid with these cluster counts has too many axes or cells.
+
+    >>> authoring.check_grid([13, 6])
+    >>> authoring.check_grid([2000, 2000])
+    Traceback (most recent call last):
+    pacbayes_toolkit.errors.InputError: 4,000,000 cells is past the limit of 1,000,000; use fewer clusters or fewer axes
+    """
     check_limit(len(clusters), MAX_AXES, "axes", "use fewer id columns")
     check_limit(math.prod(map(int, clusters)), MAX_CELLS, "cells", "use fewer clusters or fewer axes")

@@ -7,7 +7,11 @@ Item = TypeVar("Item")
 
 
 def tracked(items: Iterable[Item], total: int, description: str, show: bool) -> Iterable[Item]:
-    """`items`, with a bar if `show`."""
+    """`items`, with a bar if `show`.
+
+    >>> sum(authoring.tracked(range(5), total=5, description="Adding", show=True))
+    10
+    """
     if not show:
         return items
     from rich.console import Console

@@ -33,7 +33,11 @@ def plain_mapping(mapping: Mapping[str, object]) -> dict[str, Json]:
 
 
 def printable(text: object) -> str:
-    """`text` with control characters spelt out, so that it cannot drive a terminal."""
+    r"""`text` with control characters spelt out, so that it cannot drive a terminal.
+
+    >>> print(authoring.printable("Amélie\x1b[2J"))
+    Amélie\x1b[2J
+    """
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
@@ -45,10 +49,18 @@ def spreadsheet_safe(value: object) -> object:
 
 
 def from_spreadsheet_safe(field: str) -> str:
-    """A field of the command's CSV output, without the apostrophes that keep a spreadsheet from running it."""
+    """A field of the command's CSV output, without the apostrophes that keep a spreadsheet from running it.
+
+    >>> authoring.from_spreadsheet_safe("'@alice"), authoring.from_spreadsheet_safe("'Tis")
+    ('@alice', "'Tis")
+    """
     return re.sub(f"{_START_OF_A_CELL}'{_FORMULA}", "", field)
 
 
 def counted(number: int, noun: str) -> str:
-    """'1 row' or '2,000 rows'."""
+    """'1 row' or '2,000 rows'.
+
+    >>> authoring.counted(1, "cluster"), authoring.counted(1500, "rating")
+    ('1 cluster', '1,500 ratings')
+    """
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -29,6 +29,9 @@ class Frequencies(Evidence):
 
     With a posterior Q, each hypothesis maps one sample to the K symbols, `counts` is the Q-average of their counts
     and `kl` is KL(Q‖prior). Without one, `kl` is 0. A scenario's truth is p_Q.
+
+    >>> round(pb.certify(pb.Frequencies(counts=[500, 300, 200, 0], kl=0)).upper, 5)
+    0.01296
     """
 
     counts: Reals
@@ -106,6 +109,13 @@ class GridCounts(Evidence):
 
     The shape of `counts` declares the alphabet. A scenario's truth is the table p of that shape. `gammas`, the
     smoothing of the cells and then of each axis, makes it evidence about that one distribution.
+
+    >>> import numpy as np
+    >>> counts = np.kron([[900, 100], [100, 900]], np.ones((2, 2)))
+    >>> halves = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> certificate = pb.certify(pb.GridCounts(counts=counts, assignments=[halves, halves]))
+    >>> round(certificate.upper, 2), round(certificate.trivial, 2)
+    (2.46, 2.77)
     """
 
     counts: Reals | Coordinates

@@ -89,6 +89,10 @@ class MeanLoss(BoundedLoss):
 
     `kl` has no default, because forgetting it would give a false certificate. It is 0 for a predictor that was
     fixed before the observations were seen.
+
+    >>> evidence = pb.MeanLoss(empirical=0.7, n=10_000, kl=50, loss_range=(0, 4))
+    >>> round(pb.certify(evidence).upper, 4)
+    0.8731
     """
 
     empirical: Numbers
@@ -115,6 +119,10 @@ class LossDistribution(MeanLoss):
     """The Gibbs distribution of the losses: a drawn hypothesis loses `values[j]` on a share `weights[j]` of the data.
 
     It serves wherever a `MeanLoss` does.
+
+    >>> evidence = pb.LossDistribution(values=[0, 1, 2], weights=[0.5, 0.3, 0.2], n=10_000, kl=50, loss_range=(0, 4))
+    >>> round(pb.certify(evidence).upper, 4)
+    0.7856
     """
 
     values: Reals
@@ -136,7 +144,11 @@ class LossDistribution(MeanLoss):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ErrorCount(LossDistribution):
-    """The `errors` of one hypothesis h in `n` trials, never a Gibbs loss. `kl` is −ln prior(h): 0 on a test set."""
+    """The `errors` of one hypothesis h in `n` trials, never a Gibbs loss. `kl` is −ln prior(h): 0 on a test set.
+
+    >>> round(pb.certify(pb.ErrorCount(errors=7, n=50, kl=0), delta=0.025).upper, 4)
+    0.2674
+    """
 
     errors: float | Reals
     values: Reals = field(init=False, repr=False)
@@ -164,6 +176,10 @@ class LossCounts(LossDistribution):
 
     A Gibbs distribution is no such count, even where its weights are whole. A randomised predictor that was fixed
     before these data, and is drawn afresh for each example, is one hypothesis.
+
+    >>> evidence = pb.LossCounts(values=[0, 1, 2, 3], counts=[43, 46, 9, 2], kl=0, loss_range=(0, 4))
+    >>> round(pb.certify(evidence).upper, 4)
+    0.8647
     """
 
     counts: Reals

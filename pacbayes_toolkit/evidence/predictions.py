@@ -120,6 +120,11 @@ class GridLoss(ClusteredLoss):
 
     Without `unseen`, each assignment has a row for every id of an alphabet fixed in advance. With it, the rows are
     just the ids that occurred, and `unseen` holds for each axis the row that all others get: see `unseen_id_row`.
+
+    >>> users, items = [[1, 0], [0, 1]] * 50, [[1, 0], [0, 1]] * 20
+    >>> evidence = pb.GridLoss(empirical=0.7, n=10_000, assignments=[users, items], levels=5, loss_range=(0, 4))
+    >>> round(pb.certify(evidence).upper, 3)
+    0.955
     """
 
     assignments: Sequence[Reals]
@@ -147,6 +152,10 @@ class GraphLoss(ClusteredLoss):
 
     A `symmetric` table has m(m+1)/2 cells; set `symmetry_chosen` if the data decided whether it is. Leave self-loops
     out: both ends of a loop fall in the same cluster, which the product formula ignores.
+
+    >>> nodes = [[1, 0], [0, 1]] * 100
+    >>> round(pb.certify(pb.GraphLoss(empirical=0.1, n=10_000, assignment=nodes, levels=2)).upper, 3)
+    0.161
     """
 
     assignment: Reals

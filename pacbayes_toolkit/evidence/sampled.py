@@ -15,7 +15,11 @@ from .losses import EMPIRICAL_FLAG, KL_FLAG, BoundedLoss, checked_kl
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SampledLoss(BoundedLoss):
-    """A Gibbs loss known only by Monte Carlo: `empirical` averages the sample losses of `draws` drawn hypotheses."""
+    """A Gibbs loss known only by Monte Carlo: `empirical` averages the sample losses of `draws` drawn hypotheses.
+
+    >>> round(pb.certify(pb.SampledLoss(empirical=0.1, draws=10_000, n=1000, kl=5)).upper, 4)
+    0.1636
+    """
 
     empirical: Numbers
     draws: int
@@ -47,6 +51,9 @@ class SampledBlocks(SampledLoss):
     """The `block_means`: each is a fresh hypothesis's mean loss on a fresh block, drawn from the n with replacement.
 
     The number of the blocks, and their one size, were fixed before they were drawn. It serves as a `SampledLoss`.
+
+    >>> round(pb.certify(pb.SampledBlocks(block_means=[0.08, 0.1, 0.12] * 100, n=1000, kl=5)).upper, 3)
+    0.169
     """
 
     block_means: Reals

@@ -16,6 +16,9 @@ class SingleDrawLoss(BoundedLoss):
 
     The ratio to the prior P may be below 1. If h is the best of several draws, from one posterior or many, give
     their number as `candidates`. `kl` = KL(Q‖P) is the mean of `log_ratio`; no built-in bound needs it.
+
+    >>> round(pb.certify(pb.SingleDrawLoss(empirical=0.1, n=1000, log_ratio=5)).upper, 4)
+    0.152
     """
 
     empirical: Numbers

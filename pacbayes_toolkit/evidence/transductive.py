@@ -17,6 +17,10 @@ class TransductiveLoss(MeanLoss):
 
     The quantity is the error rate on all the rows; `Certificate.on_unseen` gives that on the others. The prior may
     depend on the whole table, but not on which rows were drawn. It serves wherever a `MeanLoss` does.
+
+    >>> certificate = pb.certify(pb.TransductiveLoss(empirical=0.1, n=1000, total=2000, kl=5))
+    >>> round(certificate.upper, 3), round(certificate.on_unseen(2000), 3)
+    (0.14, 0.18)
     """
 
     total: int

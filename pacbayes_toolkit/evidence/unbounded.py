@@ -20,6 +20,9 @@ class SubGammaLoss(Evidence):
     With s = `deviation` and c = `scale`, it assumes that ln E exp(t(L(h) − loss)) ≤ t²s²/(2(1 − ct)) for every
     hypothesis h and every t in (0, 1/c). No data can check that. It holds with c = 0 for a loss that is never
     negative and whose mean square is at most s².
+
+    >>> round(pb.certify(pb.SubGammaLoss(empirical=1.5, n=1000, kl=5, deviation=2, scale=0)).upper, 3)
+    1.786
     """
 
     empirical: Numbers

@@ -22,6 +22,9 @@ class VoteLosses(BoundedLoss):
 
     One drawn voter errs at the rate `gibbs`, and two independently drawn voters both err at the rate `tandem`.
     `n` is the smallest validation set of a voter, and `n_tandem` the smallest that two voters share.
+
+    >>> round(pb.certify(pb.VoteLosses(gibbs=0.1, tandem=0.03, n=4000, n_tandem=1500, kl=0)).upper, 3)
+    0.197
     """
 
     gibbs: Numbers
@@ -72,6 +75,9 @@ class SharedVoteLosses(VoteLosses):
 
     Of two independently drawn voters, both err at the rate `tandem`, and exactly one at the rate `disagreement`. It
     serves wherever a `VoteLosses` does, with `gibbs` = `tandem` + `disagreement`/2.
+
+    >>> round(pb.certify(pb.SharedVoteLosses(tandem=0.03, disagreement=0.14, n=4000, kl=0)).upper, 3)
+    0.175
     """
 
     disagreement: Numbers

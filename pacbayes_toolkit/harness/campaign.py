@@ -50,6 +50,14 @@ def validate(
     A campaign refutes a true bound with probability under 0.001. One `seed` gives one result, for any number of
     `jobs` and on the Dask cluster at `scheduler`. `deltas` replaces the scenarios' own. With `out`, the reports are
     written to that folder, and a rerun keeps the cells that were finished.
+
+    >>> class TooBold(pb.Bound):
+    ...     name, accepts = "too-bold", pb.MeanLoss
+    ...     def upper(self, evidence, delta):
+    ...         return evidence.empirical + 1 / evidence.n
+    >>> report = pb.validate(["kl", TooBold()], scenarios="point-masses", trials=50)
+    >>> report.summaries["kl"].verdict, report.summaries["too-bold"].verdict
+    ('consistent', 'refuted')
     """
     registry = default_registry()
     chosen = _resolved(registry.bounds() if bounds is None else bounds, registry.bound, "bound")

@@ -18,6 +18,13 @@ def kernel(function: Function) -> Function:
 
     Keep kernels that call each other in one file, because the cache misses a change to a callee in another.
     There is no fastmath, which would break the infinities that a KL may take.
+
+    >>> import numpy as np
+    >>> @authoring.kernel
+    ... def count_errors(labels, predictions):
+    ...     return (labels != predictions).sum()
+    >>> count_errors(np.array([0, 1, 1]), np.array([0, 0, 1]))
+    1
     """
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # No folder is writable, so every process compiles for itself.

@@ -28,13 +28,26 @@ def cell_weights(assignments: Sequence[Floats], ids: Sequence[Integers]) -> Floa
 
 
 def blocks(rows: int, width: int) -> list[slice]:
-    """Slices of rows such that a block of `width` columns stays small."""
+    """Slices of rows such that a block of `width` columns stays small.
+
+    >>> import numpy as np
+    >>> left, right = np.ones((3000, 2)), np.ones((2, 1000))
+    >>> print(sum((left[block] @ right).sum() for block in authoring.blocks(3000, width=1000)))
+    6000000.0
+    """
     step = max(1, _BLOCK_ENTRIES // width)
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def cell_mean(table: Floats, assignments: Sequence[Floats], ids: Sequence[Integers]) -> Floats:
-    """Σ_c table[c]·Πᵢ assignments[i][xᵢ, cᵢ] for each observation x, given as one array of positions for each axis."""
+    """Σ_c table[c]·Πᵢ assignments[i][xᵢ, cᵢ] for each observation x, given as one array of positions for each axis.
+
+    >>> import numpy as np
+    >>> stars = np.array([[1.0, 2.0], [3.0, 5.0]])
+    >>> users, items = np.array([[1, 0], [0.5, 0.5]]), np.eye(2)
+    >>> authoring.cell_mean(stars, [users, items], [np.array([0, 1]), np.array([1, 1])]).tolist()
+    [2.0, 3.5]
+    """
     first, *others = assignments
     by_first = table.reshape(first.shape[1], -1)
     means = np.empty(len(ids[0]))

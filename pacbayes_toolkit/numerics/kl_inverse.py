@@ -33,7 +33,11 @@ def kl_inverse_lower(q: float, epsilon: float) -> float: ...
 @overload
 def kl_inverse_lower(q: ArrayLike, epsilon: ArrayLike) -> Numbers: ...
 def kl_inverse_lower(q: ArrayLike, epsilon: ArrayLike) -> Numbers:
-    """The smallest p with kl(q‖p) ≤ epsilon: never above it, and at most 1e-12 below. Broadcasts."""
+    """The smallest p with kl(q‖p) ≤ epsilon: never above it, and at most 1e-12 below. Broadcasts.
+
+    >>> round(pb.kl_inverse_lower(0.1, 0.01), 6)
+    0.062911
+    """
     return _broadcast(_lower, False, q, epsilon)
 
 

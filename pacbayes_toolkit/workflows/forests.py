@@ -57,6 +57,13 @@ def certify_forest(
     Each voter is judged on the rows that it did not see. The weights minimise the tandem bound, or are equal without
     `optimise`. `compare(vote.certificate.evidence)` shows the other vote bounds. Every voter is checked against its
     sample, and one that is not a tree is fitted again for that.
+
+    >>> from sklearn.datasets import make_moons
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> X, y = make_moons(2000, noise=0.2, random_state=0)
+    >>> vote = pb.certify_forest(RandomForestClassifier(20, random_state=0).fit(X, y), X, y)
+    >>> round(vote.certificate.upper, 1)
+    0.3
     """
     delta = checks.fraction("delta", delta)
     voters.check_forest(forest)

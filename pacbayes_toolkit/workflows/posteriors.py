@@ -51,6 +51,13 @@ def certify_posterior(
     The hypotheses and the `prior`, uniform by default, must not depend on these examples. With the result of
     `learn_prior`, whose prior is the weights or None, only the rows that it did not see are used. The certificate's
     evidence is a `PosteriorLosses`.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).random(1000)
+    >>> cuts = np.linspace(0, 1, 11)
+    >>> result = pb.certify_posterior((x[:, None] > cuts) != (x[:, None] > 0.3))
+    >>> print(cuts[result.posterior.argmax()].round(1), round(result.certificate.upper, 3))
+    0.3 0.009
     """
     matrix = checked_losses("losses", losses, loss_range)
     _, hypotheses = examples_and_hypotheses(matrix)

@@ -39,6 +39,14 @@ def learn_prior(learn: Callable[..., object], *arrays: Rows, share: float = 0.5,
     Pass the result to `certify_posterior` or `certify_stochastic`, which then take n and the empirical loss from the
     rest alone. The posterior may still be trained on everything. The `seed` and the number of rows alone fix the
     split, so shuffle rows that are sorted.
+
+    >>> import numpy as np
+    >>> from scipy.special import softmax
+    >>> losses = np.random.default_rng(0).random((1000, 3)) < [0.1, 0.3, 0.5]
+    >>> learnt = pb.learn_prior(lambda seen: softmax(-10 * seen.mean(axis=0)), losses)
+    >>> certificate = pb.certify_posterior(losses, learnt).certificate
+    >>> certificate.n, round(certificate.upper, 2)
+    (500, 0.19)
     """
     total = common_length(arrays)
     if total < 2:

@@ -73,6 +73,15 @@ def certify_recursive(
     Every stage gets an equal part of `delta`, and gives `monte_carlo_share` of it to its draws. Draws that never
     differ make the certificate conditional, unless you set `fresh_draws`. It covers one run: to choose among J runs by
     their certificates, divide `delta` by J.
+
+    >>> import numpy as np
+    >>> labels = np.random.default_rng(0).random(2000) < 0.9
+    >>> def update(prior, n, labels):  # A posterior is the chances of saying False and True.
+    ...     return (prior + np.eye(2)[int(labels.mean() > 0.5)] * 9) / 10
+    >>> draw_loss = lambda posterior, rng, labels: (rng.random(len(labels)) < posterior[1]) != labels
+    >>> settings = {"prior": np.array([0.5, 0.5]), "kl": pb.categorical_kl, "draws_per_row": True}
+    >>> round(pb.certify_recursive(update, draw_loss, (labels,), **settings).certificate.upper, 2)
+    0.19
     """
     if not isinstance(data, tuple):
         raise InputError("give the data as a tuple of arrays, such as (X, y)")

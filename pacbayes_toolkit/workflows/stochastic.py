@@ -53,6 +53,14 @@ def certify_stochastic(
     Draws that all give the same losses, or go round in a cycle, make the certificate conditional: that is what a
     network in evaluation mode or a reused key does. With blocks, a cycle of over 25 draws is not seen. Set
     `fresh_draws` if you know that each is drawn anew.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).random(1000)
+    >>> def draw_loss(rng, x, y):  # The posterior of the threshold is N(0.3, 0.05²).
+    ...     return (x > rng.normal(0.3, 0.05)) != y
+    >>> kl = pb.gaussian_kl(0.3, 0.05, 0.5, 0.5)
+    >>> round(pb.certify_stochastic(draw_loss, (x, x > 0.3), kl=kl, draws=2000).upper, 2)
+    0.08
     """
     if not isinstance(data, tuple | LearntPrior | None):
         raise InputError(f"give data as a tuple such as (X, y), or from learn_prior, not as a {type(data).__name__}")
