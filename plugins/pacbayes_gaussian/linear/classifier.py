@@ -43,6 +43,7 @@ class GaussianLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
     words and the constant; `evidence_`; and `notices_`.
 
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from pacbayes_gaussian import GaussianLinearClassifier
     >>> model = GaussianLinearClassifier(scaling_share=0.1).fit(*load_breast_cancer(return_X_y=True))
     >>> model.certificate().upper < 0.16
     True

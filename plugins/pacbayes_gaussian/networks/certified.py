@@ -20,6 +20,15 @@ class CertifiedModule:
     """An ordinary, deterministic `module`, and the `certificate` of its class with the highest score.
 
     That holds while the module stays in evaluation mode, with these weights. `GaussianNetwork` makes these.
+
+    >>> import torch
+    >>> from pacbayes_gaussian import CertifiedModule, GaussianNetwork
+    >>> X = torch.randn(1000, 2, generator=torch.manual_seed(0))
+    >>> network = GaussianNetwork(torch.nn.Linear(2, 2), epochs=20, verbose=False).fit(X, (X[:, 0] > 0).long())
+    >>> network.draw().save("signs.model")
+    >>> certified = CertifiedModule.load("signs.model", torch.nn.Linear(2, 2))
+    >>> certified.predict(torch.tensor([[2.0, 0], [-2, 0]])).tolist(), certified.certificate.upper < 0.15
+    ([1, 0], True)
     """
 
     def __init__(self, module: nn.Module, certificate: pb.Certificate, probe: Tensor) -> None:

@@ -17,6 +17,8 @@ def differentiable_kl_inverse(q: Tensor | float, epsilon: Tensor | float) -> Ten
     It is for training: the result is rounded to the tensors' precision, and not outward. Where it is 1 to that
     precision, as with a very large KL, the gradients vanish; start with the loss plus a small multiple of the KL.
 
+    >>> import torch
+    >>> from pacbayes_gaussian import differentiable_kl_inverse
     >>> q = torch.tensor(0.1, requires_grad=True)
     >>> differentiable_kl_inverse(q, 0.01).backward()
     >>> round(q.grad.item(), 3)

@@ -43,9 +43,18 @@ class GaussianModule(nn.Module):
     at a rate of 0.01 to 0.1. The copy stays in evaluation mode. `independent` is as in `GaussianNetwork`, which
     certifies the result: `GaussianNetwork(posterior, epochs=0).fit(X, y)`.
 
-    >>> posterior = GaussianModule(nn.Linear(4, 2))
-    >>> X, y = torch.randn(1000, 4), torch.zeros(1000, dtype=torch.long)
-    >>> differentiable_kl_inverse(posterior.error(X, y), posterior.kl() / len(y)).backward()
+    >>> import torch
+    >>> from pacbayes_gaussian import GaussianModule, GaussianNetwork, differentiable_kl_inverse
+    >>> X = torch.randn(1000, 2, generator=torch.manual_seed(0))
+    >>> y = (X[:, 0] > 0).long()
+    >>> posterior = GaussianModule(torch.nn.Linear(2, 2))
+    >>> optimiser = torch.optim.Adam(posterior.parameters(), lr=0.1)
+    >>> for _ in range(100):
+    ...     optimiser.zero_grad()
+    ...     differentiable_kl_inverse(posterior.error(X, y), posterior.kl() / len(y)).backward()
+    ...     optimiser.step()
+    >>> GaussianNetwork(posterior, epochs=0, verbose=False).fit(X, y).certificate().upper < 0.2
+    True
     """
 
     def __init__(self, module: nn.Module, independent: Independent = None) -> None:

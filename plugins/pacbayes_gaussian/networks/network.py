@@ -49,9 +49,12 @@ class GaussianNetwork(BaseEstimator):  # type: ignore[misc]
     After `fit`: `posterior_`, a `GaussianModule`; `evidence_`; `certified_rows_`, their positions; `notices_`; and
     `history_`, a list of dicts with the running "epoch", "error", "kl" and "bound".
 
+    >>> import torch
     >>> from sklearn.datasets import load_digits
+    >>> from pacbayes_gaussian import GaussianNetwork
     >>> X, y = load_digits(return_X_y=True)
-    >>> network = GaussianNetwork(nn.Linear(64, 2), epochs=50, verbose=False).fit(X / 16, y % 2)
+    >>> _ = torch.manual_seed(0)
+    >>> network = GaussianNetwork(torch.nn.Linear(64, 2), epochs=50, verbose=False).fit(X / 16, y % 2)
     >>> network.certificate().upper < 0.3 and network.draw().certificate.upper < 0.3
     True
     """
