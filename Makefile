@@ -27,6 +27,7 @@ install-check:  ## Use the wheel, a git URL and the example plugin from outside 
 
 benchmark: $(VENV)/.has-benchmarks  ## Needs ARGS="--movielens DIR --data DIR"
 	$(BIN)/python validation/benchmark.py $(ARGS)
+	$(BIN)/python validation/scale.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

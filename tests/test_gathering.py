@@ -12,14 +12,21 @@ IDS, PARTNERS, SLOTS = 40, 55, 3
 
 @pytest.mark.parametrize(
     ("real", "weight", "tolerance"),
-    [(np.float32, np.float32, 1e-5), (np.float64, np.float32, 1e-13), (np.float64, np.float64, 1e-13)],
-    ids=["descent", "evidence", "evidence between knots"],
+    [
+        (np.float32, bool, 1e-5),
+        (np.float32, np.float32, 1e-5),
+        (np.float64, np.float32, 1e-13),
+        (np.float64, np.float64, 1e-13),
+    ],
+    ids=["weights of 1", "descent", "evidence", "evidence between knots"],
 )
 @pytest.mark.parametrize("n", [30, 2000], ids=["short and empty runs", "long runs"])
 def test_every_width_agrees_with_a_sparse_product(real, weight, tolerance, n):
     rng = np.random.default_rng(0)
     ids, partners = (rng.integers(size, size=n, dtype=np.int32) for size in (IDS, PARTNERS))
     features = Features(rng.integers(SLOTS, size=n, dtype=np.uint16), rng.random(n).astype(weight), SLOTS)
+    if weight is bool:
+        features = Features.one_hot(features.slots, SLOTS)
     runs = Runs.grouped(ids, IDS, [partners], features)
     matrix = sparse.csr_array(
         (features.weights.astype(float), (ids * SLOTS + features.slots, partners)), shape=(IDS * SLOTS, PARTNERS)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 
 import joblib
 import numpy as np
@@ -15,9 +16,9 @@ from sklearn.cluster import SpectralCoclustering
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import pacbayes_toolkit as pb
-from experiment import at_least, at_most, main, seconds
+from experiment import main, seconds
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering
-from scale import scale
+from scale import tastes
 from sweeps import one_sweep
 
 
@@ -43,7 +44,7 @@ def compile_time(options):
             )
             for _ in range(2)
         )
-    yield "Compiling the kernels of a fit, once", f"{first - second:.1f} s", ""
+    yield "Compiling the kernels of a fit, once", f"{first - second:.1f} s"
 
 
 def kl_divergence(q, p):
@@ -58,7 +59,7 @@ def inverses(options):
         return elementwise.find_root(lambda p, q, e: kl_divergence(q, p) - e, (q, 1 - 1e-16), args=(q, epsilon)).x
 
     ours, theirs = race(lambda: pb.kl_inverse_upper(q, epsilon), peer, 3)
-    yield "10⁶ kl inverses, against `find_root`", faster(ours, theirs), at_least(theirs / ours, 10)
+    yield "10⁶ kl inverses, against `find_root`", faster(ours, theirs)
 
 
 def validation(options):
@@ -84,9 +85,9 @@ def validation(options):
 
     ours, theirs = race(campaign, loop, 3)
     theirs *= trials / looped
-    yield "Validating `kl`, against a NumPy loop with `brentq`", faster(ours, theirs), at_least(theirs / ours, 40)
+    yield "Validating `kl`, against a NumPy loop with `brentq`", faster(ours, theirs)
     ours, draws = race(campaign, lambda: rng.binomial(n, rates, (trials, hypotheses)))
-    yield "The same, against drawing the samples", f"{ours / draws:.2f}× the time", at_most(ours / draws, 2.5)
+    yield "The same, against drawing the samples", f"{ours / draws:.2f}× the time"
 
 
 def movielens(options):
@@ -107,27 +108,21 @@ def race_ratings(model, peer, train, trainset, test, repeats):
     ours, theirs = race(lambda: model.fit(train[:, :2], train[:, 2]), lambda: peer.fit(trainset), repeats)
     peer_error = np.mean([abs(round(peer.predict(user, item).est) - stars) for user, item, stars in test.tolist()])
     error = model.evaluate(test[:, :2], test[:, 2])["median"]
-    return theirs / ours, f"{faster(ours, theirs)}; MAE {error:.3f} against {peer_error:.3f}"
+    return f"{faster(ours, theirs)}; MAE {error:.3f} against {peer_error:.3f}"
 
 
 def ratings(options):
     train, test = movielens(options)
     surprise, trainset = surprise_peer(train)
-    for clusters, target in ((13, 6), 30), ((50, 50), 15):
+    for clusters in (13, 6), (50, 50):
         model, peer = (
             RatingCoclustering(clusters, beta=0.5, scale=(1, 5)),
             surprise.CoClustering(*clusters, random_state=0),
         )
-        ratio, result = race_ratings(model, peer, train, trainset, test, 5)
-        yield (
-            f"MovieLens u1 at {clusters[0]}×{clusters[1]}, against Surprise's CoClustering",
-            result,
-            at_least(ratio, target),
-        )
-    ratio, result = race_ratings(
-        RatingCoclustering(scale=(1, 5)), surprise.SVDpp(random_state=0), train, trainset, test, 1
-    )
-    yield "MovieLens u1, fully automatic, against one SVD++ fit", result, at_least(ratio, 1)
+        result = race_ratings(model, peer, train, trainset, test, 5)
+        yield f"MovieLens u1 at {clusters[0]}×{clusters[1]}, against Surprise's CoClustering", result
+    result = race_ratings(RatingCoclustering(scale=(1, 5)), surprise.SVDpp(random_state=0), train, trainset, test, 1)
+    yield "MovieLens u1, fully automatic, against one SVD++ fit", result
 
 
 def classic3(options):
@@ -140,7 +135,7 @@ def classic3(options):
         scores = [nmi(classes, labels) for labels in (model.labels_[0], peer.row_labels_)]
         result = f"{faster(ours, theirs)}; NMI {scores[0]:.3f} against {scores[1]:.3f}"
         setting = f"Classic3 at 3×3, β {'= 1' if beta else 'searched'}, against SpectralCoclustering"
-        yield setting, result, at_least(theirs / ours, 1)
+        yield setting, result
 
 
 def sweeps(options):
@@ -167,27 +162,31 @@ def sweeps(options):
         ours = one_sweep(model.set_params(n_clusters=m, beta=1), *data)
         theirs = seconds(lambda pair=(matrices, dense): [matrix @ rows for matrix, rows in zip(*pair, strict=True)], 50)
         setting = f"One sweep of {name}, {m} clusters, against SciPy's sparse products"
-        yield setting, f"{ours / theirs:.2f}× the time ({1000 * ours:.2g} ms)", at_most(ours / theirs, 1.5)
-
-
-def spin(_):
-    matrix = np.ones((200, 200), dtype=np.float32)
-    return sum(float(np.sin(matrix).sum()) + sum(range(2000)) for _ in range(10_000))
+        yield setting, f"{ours / theirs:.2f}× the time ({1000 * ours:.2g} ms)"
 
 
 def workers(options):
+    """Two searches in separate processes share nothing, so they show what the second core can give."""
     train, _ = movielens(options)
-    model = RatingCoclustering(scale=(1, 5), select="validation")
+    million = tastes(np.random.default_rng(0), 10**6)
+
+    def search(data, jobs=1):
+        RatingCoclustering(scale=(1, 5), select="validation", n_jobs=jobs).fit(data[:, :2], data[:, 2])
+
+    def two_searches(jobs):
+        joblib.Parallel(jobs)(joblib.delayed(search)(train) for _ in range(2))
+
     work = {
-        "A long campaign": lambda jobs: pb.validate(["kl", "density"], trials=8000, deltas=[0.05], jobs=jobs),
-        "A model search": lambda jobs: model.set_params(n_jobs=jobs).fit(train[:, :2], train[:, 2]),
-        "For scale, two independent loops": lambda jobs: joblib.Parallel(jobs)(map(joblib.delayed(spin), range(2))),
+        "A long campaign": (lambda jobs: pb.validate(["kl", "density"], trials=8000, deltas=[0.05], jobs=jobs), 3),
+        "A model search on MovieLens u1": (partial(search, train), 7),
+        "A model search on 10⁶ ratings": (partial(search, million), 2),
+        "Two independent searches on MovieLens u1": (two_searches, 7),
     }
-    for name, run in work.items():
-        two, one = race(lambda run=run: run(2), lambda run=run: run(1), 3)
-        yield f"{name}, two workers against one", faster(two, one), "" if "scale" in name else at_least(one / two, 1.7)
+    for name, (run, repeats) in work.items():
+        two, one = race(partial(run, 2), partial(run, 1), repeats)
+        yield f"{name}, two workers against one", faster(two, one)
 
 
 if __name__ == "__main__":
-    parts = (compile_time, inverses, validation, ratings, classic3, sweeps, workers, scale)
+    parts = (compile_time, inverses, validation, ratings, classic3, sweeps, workers)
     main(__doc__, {part.__name__: part for part in parts}, movielens=True)

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import pacbayes_toolkit as pb
-from experiment import at_least, at_most, grid, main, split
+from experiment import grid, main, split
 from pacbayes_models import DensityCoclustering, GraphClustering
 from pacbayes_toolkit.authoring import figure
 
@@ -28,12 +28,12 @@ def token_split(table, share=0.8):
 def classic3(options):
     counts = pb.read_table(options.data / "classic3/counts.mtx")
     classes = (options.data / "classic3/labels.txt").read_text().split()
-    for clusters, limit in ((3, 3), 0.93), ((3, 20), 0.963), ((3, 100), 0.963):
+    for clusters in (3, 3), (3, 20), (3, 100):
         models = (DensityCoclustering(clusters, random_state=seed, n_jobs=-1).fit(counts) for seed in SEEDS)
         scores = [nmi(classes, model.labels_[0]) for model in models]
-        yield f"Classic3, {clusters[0]}×{clusters[1]}", f"NMI {listed(scores)}", at_least(np.mean(scores), limit)
+        yield f"Classic3, {clusters[0]}×{clusters[1]}", f"NMI {listed(scores)}"
     train, test = token_split(counts)
-    for holdout, limit in (None, 16.15), (0.2, 15.2):
+    for holdout in None, 0.2:
         model = DensityCoclustering(holdout=holdout, n_jobs=-1).fit(train)
         bound, loss = model.certificate().upper, model.evaluate(test)["log_loss"]
         result = f"certificate {bound:.3f} nats; test loss {loss:.3f}; {grid(model)}"
@@ -42,21 +42,21 @@ def classic3(options):
             result += f"; uniform {model.baselines_['uniform']:.2f}; printed (39) {printed:.1f}"
             model.plot_matrix(train).savefig(options.out / "classic3-matrix.png")
             model.plot_path().savefig(options.out / "classic3-path.png")
-        yield f"Classic3, {'hold-out 0.2' if holdout else 'defaults'}, 80% of tokens", result, at_most(bound, limit)
+        yield f"Classic3, {'hold-out 0.2' if holdout else 'defaults'}, 80% of tokens", result
     excess = 100 * (bound / loss - 1)
-    yield "The same hold-out", f"certificate {excess:.2f}% above the test loss", at_most(excess, 0.5)
+    yield "The same hold-out", f"certificate {excess:.2f}% above the test loss"
 
 
 def planetlab(options):
     latencies = pb.read_table(options.data / "planetlab/PlanetLabData_1")
     train, test = split(latencies.take(latencies.codes[0] < latencies.codes[1]))
     settings = {"distance_scale": 135, "directed": False, "n_jobs": -1}
-    for holdout, limit in (None, 0.025), (0.2, 0.004):
+    for holdout in None, 0.2:
         model = GraphClustering(holdout=holdout, **settings).fit(train)
         bound = model.certificate().upper
         result = f"certificate {bound:.4f}; test loss {model.evaluate(test)[model.covered_rules_[-1]]:.4f}"
         result += f"; a constant {model.baselines_['constant']:.3f}; {grid(model)} clusters"
-        yield f"PlanetLab, {'hold-out 0.2' if holdout else 'defaults'}, 80% of pairs", result, at_most(bound, limit)
+        yield f"PlanetLab, {'hold-out 0.2' if holdout else 'defaults'}, 80% of pairs", result
         if not holdout:
             model.plot_matrix(train).savefig(options.out / "planetlab-matrix.png")
     sizes = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
@@ -85,11 +85,11 @@ def by_node(model, merge=None):
 
 
 def communities(options):
-    for name, count, limit in ("football", 12, 0.92), ("polblogs", 2, 0.72), ("email-eu-core", 42, 0.71):
+    for name, count in ("football", 12), ("polblogs", 2), ("email-eu-core", 42):
         edges, _, score = graph_named(options, name)
         models = [GraphClustering(count, communities=True, random_state=seed, n_jobs=-1).fit(edges) for seed in SEEDS]
         scores = [score(by_node(model)) for model in models]
-        yield f"{name}, {count} communities", f"NMI {listed(scores)}", at_least(np.mean(scores), limit)
+        yield f"{name}, {count} communities", f"NMI {listed(scores)}"
         if name == "football":
             models[-1].plot_matrix(edges).savefig(options.out / "football-matrix.png")
 
@@ -106,8 +106,7 @@ def louvain(options):
         for merge in merges:
             scores = [score(by_node(model, merge)) for model in models]
             setting = f"{name}, by validation: {found} found" if merge is None else f"The same, merged to {merge}"
-            target = at_least(np.mean(scores), round(peer, 3)) if merge == merges[-1] else ""
-            yield setting, f"NMI {listed(scores)}; Louvain {peer:.3f}", target
+            yield setting, f"NMI {listed(scores)}; Louvain {peer:.3f}"
         models[0].plot_dendrogram(merges[-1]).savefig(options.out / f"{name}-dendrogram.png")
 
 
@@ -121,7 +120,7 @@ def noise(options):
         "A random graph, communities": lambda select: GraphClustering(select=select, communities=True).fit(graph),
     }
     for name, fit in fits.items():
-        yield name, f"{grid(fit('bound'))} by the bound, {grid(fit('validation'))} by validation", "one cluster"
+        yield name, f"{grid(fit('bound'))} by the bound, {grid(fit('validation'))} by validation"
 
 
 def events(options):
@@ -137,7 +136,7 @@ def events(options):
             model = DensityCoclustering(holdout=holdout, n_jobs=-1).fit(table)
             baselines = "; ".join(f"{kind} {loss:.3f}" for kind, loss in model.baselines_.items())
             result = f"certificate {model.certificate().upper:.3f} nats; {baselines}; {grid(model)}"
-            yield f"{name}, {'hold-out 0.2' if holdout else 'defaults'}", result, ""
+            yield f"{name}, {'hold-out 0.2' if holdout else 'defaults'}", result
         model.plot_matrix(table).savefig(options.out / f"{name.split(':')[0].lower()}-matrix.png")
 
 

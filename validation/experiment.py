@@ -9,11 +9,12 @@ import numpy as np
 import pacbayes_toolkit as pb
 
 
-def arguments(description, parts, movielens=False):
+def arguments(description, parts, movielens, data):
     """The command line, with `run` holding the chosen `parts`."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")
-    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets; see docs/measurements.md")
+    if data:
+        parser.add_argument("--data", type=Path, required=True, help="the data sets; see docs/measurements.md")
     if movielens:
         parser.add_argument("--movielens", type=Path, required=True, help="MovieLens 100K, with u.data and u1.base")
     parser.add_argument("--out", type=Path, default=Path("results"), help="where the plots go")
@@ -25,26 +26,16 @@ def arguments(description, parts, movielens=False):
     return parsed
 
 
-def main(description, parts, movielens=False):
-    """Run the chosen parts, each of which yields (setting, result, target) rows, and print a Markdown table."""
-    options = arguments(description, parts, movielens)
-    print("| Setting | Result | Target |\n|---|---|---|")
+def main(description, parts, movielens=False, data=True):
+    """Run the chosen parts, each of which yields (setting, result) rows, and print a Markdown table."""
+    options = arguments(description, parts, movielens, data)
+    print("| Setting | Result |\n|---|---|")
     try:
         for part in options.run:
             for row in part(options):
                 print(f"| {' | '.join(row)} |", flush=True)
     except pb.InputError as error:
         raise SystemExit(f"Error: {error}") from None
-
-
-def at_most(value, limit):
-    """A target's cell in the table."""
-    return f"≤ {limit:g}, {'met' if value <= limit else '**missed**'}"
-
-
-def at_least(value, limit):
-    """A target's cell in the table."""
-    return f"≥ {limit:g}, {'met' if value >= limit else '**missed**'}"
 
 
 def split(table, share=0.8, seed=0):

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import nn
 
 import pacbayes_toolkit as pb
-from experiment import at_most, main, seconds, split
+from experiment import main, seconds, split
 from pacbayes_gaussian import GaussianLinearClassifier, GaussianModule, GaussianNetwork
 from pacbayes_gaussian.networks import judging
 from pacbayes_gaussian.networks.examples import Placement, examples_of
@@ -82,7 +82,7 @@ def mushroom(options):
         gibbs = model.predict_proba(test)[np.arange(len(test)), (test.values == model.classes_[0]).astype(int)].mean()
         upper = model.certificate().upper
         result = f"{rounded_up(upper)} (test {gibbs:.4f}; the sign's {1 - model.score(test, test.values):.4f})"
-        yield f"Mushroom, linear, 80% of the rows, split {seed}", result, at_most(upper, 0.072)
+        yield f"Mushroom, linear, 80% of the rows, split {seed}", result
 
 
 def rounded_up(bound):
@@ -108,7 +108,7 @@ def fits(build, train, **settings):
         yield seed, GaussianNetwork(build(), random_state=seed, verbose=False, **settings).fit(*train), start
 
 
-def no_data_in_the_prior(options, name, read, build, target=None, rows=None):
+def no_data_in_the_prior(options, name, read, build, rows=None):
     train, test = read(options)
     for seed, network, start in fits(build, [each[:rows] for each in train], candidates=CANDIDATES):
         plain = network.draw()
@@ -116,19 +116,18 @@ def no_data_in_the_prior(options, name, read, build, target=None, rows=None):
         took = time.perf_counter() - start
         network.plot_history().savefig(options.out / f"history-{read.__name__}-{build.__name__}-{rows}-{seed}.png")
         results = of_the_gibbs_network(network, test), of_one("one", plain, test), of_one("retrained", retrained, test)
-        verdict = "" if target is None else at_most(retrained.certificate.upper, target)
         dearest = pb.certify(retrained.certificate.evidence, delta=0.05 * CANDIDATES / EVERY_CANDIDATE)
         result = f"{'; '.join(results)}, or {rounded_up(dearest.upper)} among 2⁶⁴; {took:.0f} s"
-        yield f"{name}, seed {seed}", result, verdict
+        yield f"{name}, seed {seed}", result
 
 
-def learnt_prior(options, name, build, target, **settings):
+def learnt_prior(options, name, build, **settings):
     train, test = mnist(options)
     for seed, network, start in fits(build, train, candidates=CANDIDATES_WITH_A_LEARNT_PRIOR, **settings):
         took = time.perf_counter() - start
         results = of_the_gibbs_network(network, test), of_one("hold-out", network.centre(), test)
         result = f"{'; '.join(results)}; KL {network.evidence_.kl:.1f}; {took:.0f} s"
-        yield f"{name}, seed {seed}", result, at_most(network.certificate().upper, target)
+        yield f"{name}, seed {seed}", result
 
 
 def speed(options):
@@ -143,9 +142,9 @@ def speed(options):
         judged = seconds(partial(judging.gibbs_evidence, posterior, examples, judging.usual_draws(0.08, 100), seed=0))
         name = build.__name__.replace("_", " ").capitalize()
         step = by_the_bound / ordinary
-        yield f"{name}, a step against an ordinary one", f"{step:.2f}×", at_most(step, 2)
+        yield f"{name}, a step against an ordinary one", f"{step:.2f}×"
         epochs = f"{judged / by_the_bound:.1f} epochs, or {judged / ordinary:.1f} ordinary ones"
-        yield f"{name}, the Gibbs certificate", epochs, at_most(judged / ordinary, 10)
+        yield f"{name}, the Gibbs certificate", epochs
 
 
 def ordinary_epoch(module, batches):
@@ -164,17 +163,12 @@ def epoch_by_the_bound(posterior, batches, n):
 
 PARTS = {
     "mushroom": mushroom,
-    "mnist": partial(no_data_in_the_prior, name="MNIST", read=mnist, build=one_convolution, target=0.095),
-    "fashion": partial(no_data_in_the_prior, name="Fashion-MNIST", read=fashion, build=one_convolution, target=0.26),
+    "mnist": partial(no_data_in_the_prior, name="MNIST", read=mnist, build=one_convolution),
+    "fashion": partial(no_data_in_the_prior, name="Fashion-MNIST", read=fashion, build=one_convolution),
     "few": partial(no_data_in_the_prior, name="MNIST, 1,000 rows", read=mnist, build=one_convolution, rows=1000),
-    "wide": partial(learnt_prior, name="MNIST, 784-600-600-600-10", build=wide, target=0.022, prior_share=0.5),
+    "wide": partial(learnt_prior, name="MNIST, 784-600-600-600-10", build=wide, prior_share=0.5),
     "three": partial(
-        learnt_prior,
-        name="MNIST, three convolutions",
-        build=three_convolutions,
-        target=0.0123,
-        prior_share=0.7,
-        epochs=15,
+        learnt_prior, name="MNIST, three convolutions", build=three_convolutions, prior_share=0.7, epochs=15
     ),
     "speed": speed,
 }

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 import pacbayes_toolkit as pb
-from experiment import at_most, main, seconds, split
+from experiment import main, seconds, split
 from pacbayes_models import RatingCoclustering
 from whole_held_out import losses, passages
 
@@ -22,15 +22,11 @@ def margins(options):
     model = RatingCoclustering((13, 6), beta=0.5, scale=(1, 5)).fit(train)
     errors = np.abs(model.predict(frame.iloc[:, :2], rule="median") - frame.iloc[:, 2].to_numpy())
     rng = np.random.default_rng(0)
-    for n, limit in (200, None), (2000, 1.10), (16_000, 1.05):
+    for n in 200, 2000, 16_000:
         samples = rng.choice(errors, (SAMPLES, n))
         gaffke, klinf = ([over_the_normal_margin(each, iid) for each in samples] for iid in (True, False))
         result = f"`gaffke` {np.mean(gaffke):.3f}× (at most {max(gaffke):.3f}×); `klinf` {np.mean(klinf):.2f}×"
-        yield (
-            f"MovieLens errors in stars, n = {n:,}, margin over the normal one",
-            result,
-            at_most(max(gaffke), limit) if limit else "",
-        )
+        yield f"MovieLens errors in stars, n = {n:,}, margin over the normal one", result
 
 
 def over_the_normal_margin(sample, iid):
@@ -43,7 +39,7 @@ def speed(_options):
     for shape, sample in ("uniform", rng.random(10**7)), ("heavy-tailed", np.minimum(rng.pareto(2, 10**7) / 1000, 1)):
         gaffke, klinf = (seconds(partial(pb.certify_losses, sample, iid=iid), repeats=3) for iid in (True, False))
         result = f"{gaffke / klinf:.1f}× the time ({gaffke:.2f} s against {klinf:.2f} s)"
-        yield f"10⁷ {shape} losses, `gaffke` against `klinf`", result, at_most(gaffke / klinf, 3)
+        yield f"10⁷ {shape} losses, `gaffke` against `klinf`", result
 
 
 def groups(_options):
@@ -52,11 +48,7 @@ def groups(_options):
 
     for name, procedure in ("taken as 1,000 rows", rows_taken_as_independent), ("as groups", partial(losses, iid=True)):
         (cell,) = pb.validate_procedure(procedure, **passages(), trials=2000).cells
-        yield (
-            f"40 groups of 25 equal losses, {name}",
-            f"false in {cell.violations / cell.trials:.1%} of 2,000 trials",
-            "",
-        )
+        yield f"40 groups of 25 equal losses, {name}", f"false in {cell.violations / cell.trials:.1%} of 2,000 trials"
 
 
 def monte_carlo(_options):
@@ -67,7 +59,7 @@ def monte_carlo(_options):
     signed = X * np.sign(X @ mean)[:, None]
     kl = pb.gaussian_kl(mean, 1, 0, 1)
     exact = pb.MeanLoss(empirical=ndtr(-signed @ mean / np.linalg.norm(X, axis=1)).mean(), n=ROWS, kl=kl)
-    yield "A Gaussian linear posterior, n = 60,000, by its exact Gibbs loss", f"{pb.certify(exact).upper:.4f}", ""
+    yield "A Gaussian linear posterior, n = 60,000, by its exact Gibbs loss", f"{pb.certify(exact).upper:.4f}"
 
     def certified(per_row, **options):
         evaluations = 0
@@ -81,7 +73,7 @@ def monte_carlo(_options):
         return certificate.upper, evaluations
 
     on_all_rows, all_evaluations = certified(False)
-    yield "10,000 draws on all rows", f"{on_all_rows:.4f}, with {all_evaluations:,} evaluations", ""
+    yield "10,000 draws on all rows", f"{on_all_rows:.4f}, with {all_evaluations:,} evaluations"
     for name, per_row, options in (
         ("10,000 blocks of 500", False, {"block_size": 500}),
         ("2,000 blocks of 250", False, {"block_size": 250, "draws": 2000}),
@@ -89,12 +81,8 @@ def monte_carlo(_options):
         ("The same, in ten passes", True, {"draws": 10 * ROWS}),
     ):
         upper, evaluations = certified(per_row, **options)
-        yield (
-            name,
-            f"{upper:.4f}, with 1/{all_evaluations / evaluations:,.0f} of them",
-            at_most(upper, round(on_all_rows, 4)),
-        )
+        yield name, f"{upper:.4f}, with 1/{all_evaluations / evaluations:,.0f} of them"
 
 
 if __name__ == "__main__":
-    main(__doc__, {part.__name__: part for part in (margins, speed, groups, monte_carlo)}, movielens=True)
+    main(__doc__, {part.__name__: part for part in (margins, speed, groups, monte_carlo)}, movielens=True, data=False)

@@ -112,4 +112,4 @@ def certificates(options):
 
 
 if __name__ == "__main__":
-    main(__doc__, {part.__name__: part for part in (accuracy, certificates)}, movielens=True)
+    main(__doc__, {part.__name__: part for part in (accuracy, certificates)}, movielens=True, data=False)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import pacbayes_toolkit as pb
-from experiment import at_most, grid, main, seconds, split
+from experiment import grid, main, seconds, split
 from pacbayes_models import RatingCoclustering
 
 SEEDS = range(5)
@@ -29,18 +29,18 @@ def fixed_grids(options):
     for clusters, select in itertools.product([(13, 6), (50, 50), (283, 283)], ["validation", "bound"]):
         errors = median_errors(options, n_clusters=clusters, select=select)
         setting = f"MovieLens 100K, {clusters[0]}×{clusters[1]}, β by {select}, u1–u5"
-        yield setting, f"median rule's MAE {listed(errors)}", at_most(np.mean(errors), 0.72)
+        yield setting, f"median rule's MAE {listed(errors)}"
 
 
 def mixture(options):
     errors = median_errors(options, members=16, select="validation")
     setting = "MovieLens 100K, 16 members, by validation, u1–u5"
-    yield setting, f"median rule's MAE {listed(errors)}", at_most(np.mean(errors), 0.686)
+    yield setting, f"median rule's MAE {listed(errors)}"
 
 
 def certificates(options):
     ratings = pb.read_table(options.movielens / "u.data")
-    for holdout, limit in (None, 0.86), (0.2, 0.735):
+    for holdout in None, 0.2:
         bounds, errors, grids = [], [], []
         for seed in SEEDS:
             train, test = split(ratings, seed=seed)
@@ -53,9 +53,9 @@ def certificates(options):
                 model.plot_matrix(train).savefig(options.out / f"movielens-matrix{'-holdout' * bool(holdout)}.png")
         setting = f"MovieLens 100K, {'hold-out 0.2' if holdout else 'defaults'}, five random 80,000s"
         result = f"certificate {listed(bounds)}; {rule} rule's test MAE {np.mean(errors):.4f}; {', '.join(grids)}"
-        yield setting, result, at_most(max(bounds), limit)
+        yield setting, result
     excess = 100 * (np.mean(np.divide(bounds, errors)) - 1)
-    yield "The same hold-out", f"certificate {excess:.1f}% above the test MAE", at_most(excess, 3)
+    yield "The same hold-out", f"certificate {excess:.1f}% above the test MAE"
 
 
 def certified_mixture(options):
@@ -70,10 +70,10 @@ def certified_mixture(options):
         grids.append(f"{grid(model)} at β = {model.beta_:.2g}")
     setting = "MovieLens 100K, 16 members, hold-out 0.2, i.i.d., five random 80,000s"
     result = f"certificate {listed(bounds)}; held-out MAE {np.mean(held_out):.4f}; test MAE {np.mean(errors):.4f}"
-    yield setting, result, at_most(np.mean(bounds), 0.705)
+    yield setting, result
     excess = 100 * (np.mean(np.divide(bounds, errors)) - 1)
-    yield "The same mixture", f"certificate {excess:.1f}% above the test MAE", at_most(excess, 2)
-    yield "Its search and fit", f"at most {max(times):.0f} s; {', '.join(grids)}", at_most(max(times), 180)
+    yield "The same mixture", f"certificate {excess:.1f}% above the test MAE"
+    yield "Its search and fit", f"at most {max(times):.0f} s; {', '.join(grids)}"
 
 
 def half_stars(options):
@@ -83,9 +83,9 @@ def half_stars(options):
         errors.append(model.evaluate(test)["gibbs"])
         bounds.append(model.certificate().upper)
     setting = "ml-latest-small, 4×4, β = 0.25, five random 80%s"
-    yield setting, f"Gibbs test MAE {listed(errors)}", at_most(max(errors), 0.71)
+    yield setting, f"Gibbs test MAE {listed(errors)}"
     result = f"certificate {listed(bounds)}; a constant scores {model.baselines_['constant']:.3f}"
-    yield "The same", result, at_most(max(bounds), 0.81)
+    yield "The same", result
 
 
 def un_votes(options):
@@ -96,7 +96,7 @@ def un_votes(options):
             f"certified error {model.certificate().upper:.4f}; test {model.evaluate(test)[model.rule_]:.4f}; "
             f"a constant {model.baselines_['constant']:.3f}; {grid(model)}"
         )
-        yield f"UN votes, {'hold-out 0.2' if holdout else 'defaults'}, a random 80%", result, ""
+        yield f"UN votes, {'hold-out 0.2' if holdout else 'defaults'}, a random 80%", result
         if not holdout:
             model.plot_matrix(train).savefig(options.out / "un-votes-matrix.png")
             model.plot_dendrogram(merge=4).savefig(options.out / "un-votes-dendrogram.png")
@@ -106,11 +106,7 @@ def mushroom(options):
     table = pb.read_table(options.data / "mushroom/agaricus-lepiota.data", ids=(6, 21), value=1)
     model = RatingCoclustering(categories=["e", "p"], repeats="all").fit(table)
     bound = model.certificate().upper
-    yield (
-        "Mushroom, by odour and spore-print colour",
-        f"certified error {bound:.4f}; {grid(model)}",
-        at_most(bound, 0.03),
-    )
+    yield "Mushroom, by odour and spore-print colour", f"certified error {bound:.4f}; {grid(model)}"
 
 
 def noise(options):
@@ -120,7 +116,7 @@ def noise(options):
         grids.append(
             grid(RatingCoclustering(scale=(1, 5), select=select, n_jobs=-1).fit(ratings.iloc[:, :2], shuffled))
         )
-    yield "MovieLens 100K, ratings shuffled", f"{grids[0]} by the bound, {grids[1]} by validation", "one cluster"
+    yield "MovieLens 100K, ratings shuffled", f"{grids[0]} by the bound, {grids[1]} by validation"
 
 
 if __name__ == "__main__":

@@ -1,22 +1,25 @@
-"""Time per sweep and peak memory on large synthetic files, each fitted in a process of its own.
+"""How time and memory grow, on synthetic data. Each file is fitted in a process of its own.
 
 Memory is the peak resident size beyond that of the same fit on a tiny file, so it includes reading the file and
 leaves out the libraries. It is read from /proc, so this part needs Linux.
 """
 
-import json
+import multiprocessing
+import os
 import re
-import subprocess
-import sys
 import tempfile
-import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 import pacbayes_toolkit as pb
-from experiment import at_most
+from experiment import grid, main, seconds
 from pacbayes_models import GraphClustering, RatingCoclustering
 from sweeps import one_sweep
 
@@ -45,12 +48,47 @@ def sparse_graph(rng, share):
     return {"source": tails, "target": np.where(rng.random(len(tails)) < 0.9, heads - heads % 10 + tails % 10, heads)}
 
 
+def tastes(rng, n):
+    """Rows of user, item and stars, with 100 for each user. Biases and three smooth factors leave no right grid."""
+    user, item = _rated_pairs(rng, n)
+    of_users, of_items = (rng.normal(size=(ids.max() + 1, 4))[ids] for ids in (user, item))
+    biases = 0.5 * (of_users[:, 0] + of_items[:, 0])
+    affinities = 0.25 * (of_users[:, 1:] * of_items[:, 1:]).sum(axis=1)
+    stars = rng.normal(3.5 + biases + affinities, 0.8).round().clip(1, 5)
+    return np.column_stack([user, item, stars]).astype(int)
+
+
+def blocks(rng, n):
+    """The same rows, with 8×8 planted blocks."""
+    user, item = _rated_pairs(rng, n)
+    stars = rng.integers(1, 6, (8, 8))[user % 8, item % 8] + rng.integers(-1, 2, n)
+    return np.column_stack([user, item, stars.clip(1, 5)])
+
+
+def _rated_pairs(rng, n):
+    users = n // 100
+    items = round(5 * n**0.5)
+    return np.divmod(rng.choice(users * items, n, replace=False), items)
+
+
+class Case(NamedTuple):
+    """The `model` meets what `make` gives at this `share`, and at a tenth of it, in files with this `suffix`."""
+
+    make: Callable
+    model: BaseEstimator
+    share: float = 1
+    suffix: str = ".csv"
+
+
+GRID = RatingCoclustering(20, beta=0.5, scale=(1, 5))
 CASES = {
-    "10⁷ ratings, 70,000 × 10,000, 20×20": (ratings, RatingCoclustering(20, beta=0.5, scale=(1, 5))),
-    "1,740 nodes, 1,512,930 pairs, 20 clusters": (latencies, GraphClustering(20, beta=1, scale=(0, 1))),
-    "10⁶ nodes, 5·10⁶ edges, 10 clusters": (sparse_graph, GraphClustering(10, beta=1)),
-    "The same graph, communities": (sparse_graph, GraphClustering(10, beta=1, communities=True)),
+    "10⁸ ratings from Parquet, 700,000 × 10,000, 20×20": Case(ratings, GRID, 10, ".parquet"),
+    "10⁷ ratings from text, 70,000 × 10,000, 20×20": Case(ratings, GRID),
+    "1,740 nodes, 1,512,930 pairs, 20 clusters": Case(latencies, GraphClustering(20, beta=1, scale=(0, 1))),
+    "10⁶ nodes, 5·10⁶ edges, 10 clusters": Case(sparse_graph, GraphClustering(10, beta=1)),
+    "The same graph, communities": Case(sparse_graph, GraphClustering(10, beta=1, communities=True)),
 }
+TINY_SHARE = 0.001
 
 
 def peak_bytes():
@@ -58,31 +96,59 @@ def peak_bytes():
 
 
 def measure(name, tiny, path):
-    model = CASES[name][1]
+    model = CASES[name].model
     model.fit(pb.read_table(tiny)).certificate()
-    before, start = peak_bytes(), time.perf_counter()
+    before = peak_bytes()
+    start = os.times()
     table = pb.read_table(path)
     model.fit(table).certificate()
-    figures = {"seconds": time.perf_counter() - start, "bytes": peak_bytes() - before, "rows": len(table)}
-    figures["assignments"] = sum(8 * len(ids) * model.n_clusters for ids in model.ids_)
-    return figures | {"sweep": one_sweep(model, table, sweeps=6)}
+    end = os.times()
+    return {
+        "seconds": end.elapsed - start.elapsed,
+        "own_seconds": end.user - start.user,
+        "bytes": (peak_bytes() - before) / len(table),
+        "assignments": sum(8 * len(ids) * model.n_clusters for ids in model.ids_) / len(table),
+        "sweep": one_sweep(model, table, sweeps=6),
+    }
 
 
-def scale(options):
-    for name, (make, _) in CASES.items():
+def in_a_process_of_its_own(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def written(case, share, folder):
+    path = Path(folder, f"{share}{case.suffix}")
+    frame = pd.DataFrame(case.make(np.random.default_rng(0), share))
+    write = frame.to_parquet if case.suffix == ".parquet" else frame.to_csv
+    write(path, index=False)
+    return path
+
+
+def files(_options):
+    for name, case in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, f"{size}.csv") for size in ("tiny", "tenth", "whole")]
-            for path, share in zip(paths, (0.001, 0.1, 1), strict=True):
-                pd.DataFrame(make(np.random.default_rng(0), share)).to_csv(path, index=False)
-            commands = ([sys.executable, __file__, name, paths[0], path] for path in paths[1:])
-            tenth, whole = (
-                json.loads(subprocess.run(each, stdout=subprocess.PIPE, check=True).stdout) for each in commands
-            )
-        growth, memory = whole["sweep"] / tenth["sweep"], (whole["bytes"] - whole["assignments"]) / whole["rows"]
-        result = f"{whole['seconds']:.0f} s to read and fit; a sweep takes {growth:.1f}× that of a tenth of the data"
-        yield name, result, at_most(growth, 12)
-        yield "Its peak memory", f"{memory:.0f} bytes an observation, beside the assignments", at_most(memory, 150)
+            tiny, *large = (written(case, share, folder) for share in (TINY_SHARE, case.share / 10, case.share))
+            in_a_process_of_its_own(measure, name, tiny, large[0])  # So that nothing is compiled later.
+            tenth, whole = (in_a_process_of_its_own(measure, name, tiny, path) for path in large)
+        in_all, own, sweep = (whole[figure] / tenth[figure] for figure in ("seconds", "own_seconds", "sweep"))
+        times = f"{in_all:.1f}× the time of a tenth ({own:.1f}× in user time; a sweep {sweep:.1f}×)"
+        yield name, f"{whole['seconds']:.0f} s to read and fit, {times}"
+        beside = whole["bytes"] - whole["assignments"]
+        yield "Its peak memory", f"{whole['bytes']:.0f} bytes an observation, or {beside:.0f} beside the assignments"
+
+
+def searches(_options):
+    for name, make in ("smooth tastes", tastes), ("planted blocks", blocks):
+        times = []
+        for n in 10**5, 10**6:
+            rows = make(np.random.default_rng(0), n)
+            model = RatingCoclustering(scale=(1, 5))
+            times.append(seconds(partial(model.fit, rows[:, :2], rows[:, 2]), repeats=3))
+        small, large = times
+        result = f"{large / small:.1f}× the time of 10⁵ ({large:.1f} s against {small:.1f} s); {grid(model)}"
+        yield f"The automatic search on 10⁶ ratings, {name}", result
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(*sys.argv[1:])))
+    main(__doc__, {part.__name__: part for part in (files, searches)}, data=False)

@@ -9,7 +9,9 @@ _SMALLEST = np.finfo(float).tiny
 
 def entropy(p: Floats) -> Floats:
     """H(p)."""
-    mean_log: Floats = np.einsum("...k,...k->...", p, np.log(np.maximum(p, _SMALLEST)))
+    logs = np.maximum(p, _SMALLEST)
+    np.log(logs, out=logs)  # An assignment is large, so one copy of it must do.
+    mean_log: Floats = np.einsum("...k,...k->...", p, logs)
     return -mean_log
 
 

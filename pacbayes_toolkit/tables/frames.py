@@ -1,5 +1,6 @@
 """DataFrames, whose first rows are written out as text, so that the rules for files make every guess."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from .._support.arrays import Items, Mask
 from .._support.limits import MAX_COLUMNS, MAX_ROWS, check_limit
 from ..errors import InputError
 from ..evidence import Condition
+from .columnar import ParquetFile
 from .delimited.columns import Columns
 from .delimited.delimiters import FEWEST_ROWS, SAMPLE_ROWS
 from .delimited.dialect import Dialect, no_data
@@ -38,22 +40,52 @@ _NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
 def read_frame(frame: pd.DataFrame, source: str | None, wishes: Wishes) -> Table:
     """The table in a DataFrame, which came from the file `source`, if from any. Ids keep their types."""
     name = source or "the DataFrame"
+    _check_size(frame, name)
+    wishes = wishes.for_our_own_text()
+    if _wants_every_column(wishes):
+        with_index = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+        return read_delimited(_dialect_of(with_index, name), wishes)
+    frame, wishes = _with_its_layout(frame, wishes, is_from_a_file=source is not None)
+    opening, wide = _arranged(frame, name, wishes)
+    if wide:
+        return _finished(_matrix(frame.iloc[:, opening.dialect.places], opening), opening, source)
+    return _finished(_list(lambda at: frame.iloc[:, at], opening, in_order=source is None), opening, source)
+
+
+def read_parquet(file: ParquetFile, wishes: Wishes) -> Table:
+    """The same, but a list has only its ids and its value unpacked, a column at a time."""
+    head = file.head(SAMPLE_ROWS)
+    _check_size(head, file.source)
+    if not _wants_every_column(wishes) and not _has_labels(head):
+        opening, wide = _arranged(head, file.source, wishes.for_our_own_text())
+        if not wide:
+            return _finished(_list(file.column, opening, in_order=False), opening, file.source)
+    return read_frame(file.whole(), file.source, wishes)
+
+
+def _check_size(frame: pd.DataFrame, name: str) -> None:
     if frame.empty:
         raise no_data(name)
     check_limit(len(frame), MAX_ROWS, "rows", "use a part of the data")
     check_limit(frame.shape[1], MAX_COLUMNS, "columns", "give the table in long form, or as a sparse matrix")
-    wishes = wishes.for_our_own_text()
-    if wishes.features or wishes.axes == 0:
-        with_index = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-        return read_delimited(_dialect_of(with_index, name), wishes)
-    frame, wishes = _with_its_layout(frame, wishes, is_from_a_file=source is not None)
+
+
+def _wants_every_column(wishes: Wishes) -> bool:
+    return bool(wishes.features) or wishes.axes == 0
+
+
+def _has_labels(frame: pd.DataFrame) -> bool:
+    return any(frame.index.names) or frame.index.dtype.kind not in "iu"
+
+
+def _arranged(frame: pd.DataFrame, name: str, wishes: Wishes) -> tuple[Opening, bool]:
+    """What the first rows show, and whether that is a matrix."""
     rows = min(SAMPLE_ROWS, max(FEWEST_ROWS, _FIELDS_SAMPLED // frame.shape[1]))
-    dialect = _dialect_of(frame.head(rows), name)
-    opening, wide = arranged(dialect, wishes)
-    if dialect.places != list(range(frame.shape[1])):
-        frame = frame.iloc[:, dialect.places]
-    table = _matrix(frame, opening) if wide else _list(frame, opening, in_order=source is None)
-    table = replace(table, source=source, notes=(*dialect.notes, *table.notes))
+    return arranged(_dialect_of(frame.head(rows), name), wishes)
+
+
+def _finished(table: Table, opening: Opening, source: str | None) -> Table:
+    table = replace(table, source=source, notes=(*opening.dialect.notes, *table.notes))
     if source is not None and table.values is not None and (gaps := pd.isna(table.values)).any():
         raise InputError(f"{table.where(int(gaps.argmax()))} has no value; {as_missing('')}")
     return table
@@ -62,8 +94,7 @@ def read_frame(frame: pd.DataFrame, source: str | None, wishes: Wishes) -> Table
 def _with_its_layout(frame: pd.DataFrame, wishes: Wishes, is_from_a_file: bool) -> tuple[pd.DataFrame, Wishes]:
     """The frame with any index of labels as its first column, and the wishes with all that its form settles."""
     is_left_to_guess = wishes.layout is None and not wishes.named and not _names_a_list(frame)
-    has_labels = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    if has_labels:
+    if _has_labels(frame):
         if is_left_to_guess or wishes.layout == "wide":
             wishes = replace(wishes, layout="wide", row_labels=True)
         return frame.reset_index(allow_duplicates=True), wishes
@@ -99,7 +130,7 @@ def _is_plainly_a_matrix(frame: pd.DataFrame, wishes: Wishes) -> bool:
     return False
 
 
-def _list(frame: pd.DataFrame, opening: Opening, in_order: bool) -> Table:
+def _list(column_at: Callable[[int], pd.Series], opening: Opening, in_order: bool) -> Table:
     """With `in_order`, guessed axes keep the order of their columns, as the rows of an array do."""
     columns = Columns(opening, header=True)
     ids, value = columns.chosen()
@@ -107,14 +138,16 @@ def _list(frame: pd.DataFrame, opening: Opening, in_order: bool) -> Table:
         ids.sort()
     used = ids if value is None else [*ids, value]
     notes = about_the_ignored(columns.names, used)
-    values = None if value is None else _values_in(frame.iloc[:, value], opening.wishes)
+    places = opening.dialect.places
+    values = None if value is None else _values_in(column_at(places[value]), opening.wishes)
+    id_columns = [column_at(places[at]) for at in ids]
     if values is not None and opening.wishes.missing:
         marked = _is_marked(values, opening.wishes)
-        frame = frame[~marked]
+        id_columns = [column[~marked] for column in id_columns]
         values = values[~marked]
         notes.append(about_the_missing(int(marked.sum())))
     table = Table.from_columns(
-        [frame.iloc[:, at] for at in ids],
+        id_columns,
         values=values,
         columns=tuple(columns.names[at] for at in ids),
         value_column=None if value is None else columns.names[value],

@@ -10,13 +10,13 @@ import pandas as pd
 
 from .._support import checks
 from ..errors import InputError
-from . import contents, formats, graph_files, matrix_market, pajek, records
+from . import columnar, contents, formats, graph_files, matrix_market, pajek, records
 from .delimited.dialect import Dialect
 from .delimited.fields import marked_numbers
 from .delimited.quotes import long_fields
 from .delimited.reading import read_delimited
 from .delimited.wishes import Column, Wishes, as_list
-from .frames import read_frame
+from .frames import read_frame, read_parquet
 from .table import Table
 from .workbooks import workbook_text
 
@@ -64,6 +64,12 @@ def read_table(
       and `ids` may be. A mapping reads just the columns that it names, each as "numbers", "labels" or "auto".
 
     A file that could be read in two ways raises an `InputError` that names the option to give.
+
+    >>> from pathlib import Path
+    >>> _ = Path("ratings.csv").write_text("user;film;rating\\nann;007;4,5\\nann;Up;3\\nbo;007;5\\n")
+    >>> table = pb.read_table("ratings.csv")
+    >>> table.ids[1].tolist(), table.values.tolist()
+    (['007', 'Up'], [4.5, 3.0, 5.0])
     """
     wishes = Wishes(
         axes=axes,
@@ -101,8 +107,11 @@ def _read_file(path: str, wishes: Wishes) -> Table:
 
 def _from_bytes(data: bytes, source: str, wishes: Wishes) -> Table | None:
     """The table, unless the bytes have to be decoded first."""
-    if form := records.columnar_form(data):
-        return _noted(read_frame(records.columnar_frame(data, source, form), source, wishes), form)
+    form = columnar.form_of(data)
+    if form == columnar.PARQUET:
+        return _noted(read_parquet(columnar.ParquetFile(data, source), wishes), form)
+    if form is not None:
+        return _noted(read_frame(columnar.arrow_frame(data, source, form), source, wishes), form)
     if graph_files.is_graphml(data.removeprefix(codecs.BOM_UTF8)):  # It declares its own encoding.
         return _as_wished(graph_files.graphml(data, source, wishes.value), wishes)
     if not data.startswith(contents.ZIP_SIGNATURE):

@@ -1,4 +1,4 @@
-"""Formats that name their columns: Parquet, Arrow and JSON lines."""
+"""JSON lines, which are written out as text for the reader of delimited files."""
 
 import csv
 import io
@@ -7,39 +7,12 @@ import json
 import re
 from collections.abc import Iterable
 
-import pandas as pd
-
 from .._support.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, check_limit
 from ..errors import InputError
-from .formats import parsing
 
-_COLUMNAR = {"Parquet": rb"PAR1[\x00-\x1f]", "Arrow": rb"ARROW1\x00", "Arrow stream": rb"\xff\xff\xff\xff"}
 _OBJECT_ON_A_LINE = re.compile(r'(.*\n)?\s*\{\s*".*\}[ \t]*$', re.MULTILINE)
 _UNFIT_FOR_A_LINE = re.compile(r"[\n\r\0\ud800-\udfff]")
 _PARTLY = "use a part of the data"
-
-
-def columnar_form(data: bytes) -> str | None:
-    """The name of the format, if it is one of Apache Arrow's."""
-    return next((form for form, signature in _COLUMNAR.items() if re.match(signature, data)), None)
-
-
-def columnar_frame(data: bytes, source: str, form: str) -> pd.DataFrame:
-    """The columns, with any index that pandas stored among them."""
-    with parsing(source, f"{form} data", "parquet"):
-        from pyarrow import BufferReader, ipc, parquet
-
-        if form == "Parquet":
-            file = parquet.ParquetFile(BufferReader(data))
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            check_limit(file.metadata.num_rows, MAX_ROWS, "rows", _PARTLY)
-            check_limit(sum(group.total_byte_size for group in groups), MAX_FILE_BYTES, "unpacked bytes", _PARTLY)
-            columns = file.read()
-        else:
-            columns = (ipc.open_file if form == "Arrow" else ipc.open_stream)(data).read_all()
-        columns.validate(full=True)  # Offsets that a damaged file got wrong would be followed.
-        frame: pd.DataFrame = columns.to_pandas(integer_object_nulls=True)
-    return frame
 
 
 def are_json_lines(text: str) -> bool:

@@ -197,8 +197,27 @@ def text_order(text: Texts) -> Integers:
     return order[np.argsort(digits[order], kind="stable")]
 
 
+def _are_small_whole_numbers(column: ArrayLike) -> bool:
+    """Whether an array that they index would be no longer than they are."""
+    dtype = getattr(column, "dtype", None)
+    if not isinstance(dtype, np.dtype) or dtype.kind not in "iu" or np.ndim(column) != 1 or not np.size(column):
+        return False
+    numbers = np.asarray(column)
+    return bool(numbers.min() >= 0 and numbers.max() < len(numbers))
+
+
+def _encoded_by_looking_up(numbers: Integers) -> tuple[Items, Integers]:
+    """Unlike hashing, this takes no memory beside the codes."""
+    occurs = np.zeros(int(numbers.max()) + 1, dtype=bool)
+    occurs[numbers] = True
+    rank = np.cumsum(occurs, dtype=np.int32) - 1
+    return np.flatnonzero(occurs).astype(numbers.dtype), rank[numbers]
+
+
 def _encoded(column: ArrayLike) -> tuple[Items, Integers]:
     """The sorted distinct ids of a column, and each row's position among them."""
+    if _are_small_whole_numbers(column):
+        return _encoded_by_looking_up(np.asarray(column))
     try:
         codes, distinct = pd.factorize(column if hasattr(column, "dtype") else pd.Series(column))  # type: ignore[arg-type]
     except TypeError:

@@ -1,5 +1,7 @@
 """Rows of ids: finding, sorting and hashing them, so that no result depends on their order."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +16,7 @@ from .fitting import kernels
 
 _FLOAT_BITS = 53
 _HASH_BITS = 64
+_ROWS_SORTED_AT_ONCE = 1 << 20  # Their columns and their order fit a cache of 32 MB.
 
 
 def positions_in(known: Items, items: ArrayLike) -> Integers:
@@ -27,25 +30,53 @@ def distinct(items: ArrayLike) -> Items:
     return pb.Table.from_columns([items]).ids[0]
 
 
+def occurring(size: int, *columns: Integers) -> Mask:
+    """Which of so many ids occur in any of the columns."""
+    occurs = np.zeros(size, dtype=bool)
+    for codes in columns:
+        occurs[codes] = True
+    return occurs
+
+
 def joined(first: Items, second: Items) -> Items:
     """Two lists of ids as one. NumPy would turn numbers into text, or integers into floats, if their kinds differ."""
     return np.concatenate([first, second], dtype=None if first.dtype == second.dtype else object)
 
 
 def sorted_rows(table: pb.Table) -> tuple[pb.Table, Mask]:
-    """The rows in order of their ids, and which are the last at their position."""
-    table = replace(table, lines=None)
+    """The rows in order of their ids, and which are the last at their position. Any values must be numbers."""
+    table = replace(table, lines=None, features=None)
     last, in_order = compared_with_next(table.codes)
     if in_order:
         return table, last
-    # A stable sort by each axis, from the last to the first.
+    table = table.take(_order_of(table)) if len(table) <= _ROWS_SORTED_AT_ONCE else _sorted_in_pieces(table)
+    last, _ = compared_with_next(table.codes)
+    return table, last
+
+
+def _order_of(table: pb.Table) -> Integers:
+    """A stable sort by each axis, from the last to the first."""
     order, _ = kernels.group(table.codes[-1], table.shape[-1])
     for axis in reversed(range(len(table.codes) - 1)):
         within, _ = kernels.group(table.codes[axis].take(order), table.shape[axis])
         order = order.take(within)
-    table = table.take(order)
-    last, _ = compared_with_next(table.codes)
-    return table, last
+    return order
+
+
+def _sorted_in_pieces(table: pb.Table) -> pb.Table:
+    """The rows are dealt into ranges of the first axis. Each is then sorted where it lies, within the cache."""
+    ids_in_a_piece = math.ceil(table.shape[0] * _ROWS_SORTED_AT_ONCE / len(table))
+    piece_of_id = (np.arange(table.shape[0]) // ids_in_a_piece).astype(np.uint16)
+    pieces = piece_of_id[table.codes[0]]
+    starts = kernels.run_starts(pieces, int(piece_of_id[-1]) + 1)
+    codes = tuple(kernels.dealt(column, pieces, starts, np.empty_like(column)) for column in table.codes)
+    values = None if table.values is None else kernels.dealt(table.values, pieces, starts, np.empty_like(table.values))
+    table = replace(table, codes=codes, values=values)
+    for start, stop in itertools.pairwise(starts):
+        order = _order_of(table.take(slice(start, stop)))
+        for column in codes if values is None else (*codes, values):
+            column[start:stop] = column[start:stop].take(order)
+    return table
 
 
 def compared_with_next(columns: Sequence[Integers]) -> tuple[Mask, bool]:

@@ -1,6 +1,7 @@
 """Splitting the whole of a text quickly, and the faults that the quick way would miss."""
 
 import io
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +17,8 @@ from .dialect import Dialect
 from .quotes import QUOTINGS, remedy_for, stray_quotes
 from .rows import STAND_IN, one_character_for
 
-_CHUNK_FIELDS = 500_000
+_CHUNK_FIELDS = 100_000
+_MOST_COLUMNS_FOR_PANDAS = 5000  # Its time grows with their square, and here passes that of Python's own parser.
 
 
 def may_have_a_field_after_a_gap(dialect: Dialect) -> bool:
@@ -51,9 +53,10 @@ def chunks(
     """For blocks of rows: their lines, and the raw fields of the file's `columns`, or of one beyond them."""
     lines = _lines_of_rows(dialect, first_line, notes)
     lines -= dialect.added_lines
+    parse = _parsed_by_column if dialect.file_width <= _MOST_COLUMNS_FOR_PANDAS else _parsed_by_row
     done = 0
     try:
-        for fields in _parsed(dialect, first_line, columns):
+        for fields in parse(dialect, first_line, columns):
             start = done
             done += len(fields)
             if done > len(lines):
@@ -77,7 +80,17 @@ def _lines_of_rows(dialect: Dialect, first_line: int, notes: list[str]) -> Integ
     return lines
 
 
-def _parsed(dialect: Dialect, first_line: int, columns: Sequence[int]) -> Iterator[Texts]:
+def _parsed_by_row(dialect: Dialect, first_line: int, columns: Sequence[int]) -> Iterator[Texts]:
+    rows = dialect.rows(first_line)
+    width = dialect.file_width + 1
+    while chunk := list(itertools.islice(rows, max(FEWEST_ROWS, _CHUNK_FIELDS // width))):
+        fields = np.full((len(chunk), width), "", dtype=object)
+        for target, row in zip(fields, chunk, strict=True):
+            target[: len(row.fields)] = row.fields[:width]
+        yield fields[:, columns]
+
+
+def _parsed_by_column(dialect: Dialect, first_line: int, columns: Sequence[int]) -> Iterator[Texts]:
     single = one_character_for(dialect.delimiter)
     numbering = single.join(str(column) for column in range(dialect.file_width + 1))
     start = dialect.offset_of(first_line)

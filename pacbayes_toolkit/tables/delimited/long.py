@@ -39,7 +39,7 @@ def long_table(opening: Opening, header: bool, values: Values) -> Table:
     if not used:
         raise InputError(f"{dialect.source} has no column of values; choose one with --value")
 
-    collectors = {at: Ids() for at in id_columns}
+    collector = Ids(len(id_columns))
     parsed = []
     lines = []
     notes: list[str] = []
@@ -56,8 +56,8 @@ def long_table(opening: Opening, header: bool, values: Values) -> Table:
             left_out += int(marked.sum())
             block = block.only(~marked)
         fields = dict(zip(used, block.fields.T, strict=True))
-        for at, collector in collectors.items():
-            collector.add(fields[at], block.where)
+        for axis, at in enumerate(id_columns):
+            collector.add(axis, fields[at], block.where)
         if value_column is not None:
             advice = partial(_advice, fields[value_column], len(used) < opening.width, rows_are_examples)
             parsed.append(values.required(fields[value_column], block.where, advice))
@@ -66,7 +66,7 @@ def long_table(opening: Opening, header: bool, values: Values) -> Table:
 
     if leaves_values_out:
         notes.append(about_the_missing(left_out))
-    axes = [collector.finish() for collector in collectors.values()]
+    axes = collector.finish()
     if not axes:
         positions = np.arange(sum(map(len, lines)), dtype=np.int32)
         axes = [(np.arange(1, len(positions) + 1), positions)]

@@ -53,31 +53,37 @@ def _refuse_broken_ids(codes: Integers, distinct: Texts, where: Where) -> None:
 
 
 class Ids:
-    """Collects one column of ids."""
+    """Collects the columns of ids. An id that several of them have, as the two ends of an edge do, is held once."""
 
-    def __init__(self) -> None:
+    def __init__(self, axes: int) -> None:
         self._position: dict[str, int] = {}
-        self._blocks: list[Integers] = []
+        self._blocks: list[list[Integers]] = [[] for _ in range(axes)]
 
-    def add(self, fields: Texts, where: Where) -> None:
-        """Take the next block."""
+    def add(self, axis: int, fields: Texts, where: Where) -> None:
+        """Take the next block of one column."""
         codes, distinct = distinct_fields(fields)
         _refuse_sheet_errors(codes, distinct, where, SHEET_ERRORS | {_FAILED_LOOKUP})
         _refuse_broken_ids(codes, distinct, where)
         known = self._position
         positions = np.array([known.setdefault(id_, len(known)) for id_ in distinct], dtype=np.int32)
-        self._blocks.append(positions[codes])
-        check_limit(len(known), MAX_IDS, "ids on one axis", "use a part of the data")
+        self._blocks[axis].append(positions[codes])
+        check_limit(len(known) / len(self._blocks), MAX_IDS, "ids on one axis", "use a part of the data")
 
-    def finish(self) -> tuple[Items, Integers]:
-        """The sorted ids, and each row's position among them. It frees what was collected."""
+    def finish(self) -> list[tuple[Items, Integers]]:
+        """For each column, its sorted ids and each row's position among them. It frees what was collected."""
         ids = np.array(list(self._position), dtype=object)
-        order = text_order(ids)
         self._position = {}
-        rank = np.argsort(order).astype(np.int32)
-        codes = rank[np.concatenate(self._blocks)]
-        self._blocks = []
-        return ids[order], codes
+        order = text_order(ids)
+        axes = []
+        while self._blocks:
+            positions = np.concatenate(self._blocks.pop(0))
+            occurs = np.zeros(len(ids), dtype=bool)
+            occurs[positions] = True
+            own_order = order[occurs[order]]
+            rank = np.empty(len(ids), dtype=np.int32)
+            rank[own_order] = np.arange(len(own_order))
+            axes.append((ids[own_order], rank[positions]))
+        return axes
 
 
 def _no_advice(_position: int) -> None:

@@ -48,6 +48,13 @@ class DensityCoclustering(Coclustering[Fit[DensityPredictor]]):
       does not say that it counts.
 
     After `fit` it also has `multi_information_`, in nats.
+
+    >>> import numpy as np
+    >>> from pacbayes_models import DensityCoclustering
+    >>> counts = np.random.default_rng(0).poisson(np.kron([[90, 10], [10, 90]], np.ones((10, 15))))
+    >>> model = DensityCoclustering().fit(counts)
+    >>> model.n_clusters_, round(model.certificate().upper, 1), round(model.baselines_["independence"], 1)
+    ((2, 2), 6.1, 6.4)
     """
 
     _: KW_ONLY

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import finite
 
-from ..arrays import Floats, Integers, Items
+from ..arrays import Floats, Integers, Items, narrowed
 from ..explaining.clustering import Clustering, Merge
 from ..plots.matrix import matrix_figure
 from ..predictors.fit import Evaluation, GraphFit
@@ -59,6 +59,14 @@ class GraphClustering(Coclustering[GraphFit]):
 
     After `fit`, `labels_` has one label for each of `nodes_`, and `n_clusters_` is a number. It also has
     `directed_`, `n_loops_`, `n_repeats_`, `rule_` and `covered_rules_`.
+
+    >>> import numpy as np
+    >>> from pacbayes_models import GraphClustering
+    >>> team = np.arange(120) % 3
+    >>> linked = np.random.default_rng(0).random((120, 120)) < np.where(team[:, None] == team, 0.9, 0.1)
+    >>> model = GraphClustering(directed=True).fit(linked)
+    >>> model.n_clusters_, round(model.certificate().upper, 2), round(model.baselines_["constant"], 2)
+    (3, 0.12, 0.23)
     """
 
     _: KW_ONLY
@@ -217,7 +225,7 @@ class GraphClustering(Coclustering[GraphFit]):
         pairs = AllPairs(table.shape[0], edges.directed)
         problem = PairProblem(
             codes=[ends[known] for ends in edges.codes],
-            observed=np.clip(edges.weights[known], loss.low, loss.high),
+            observed=narrowed(np.clip(edges.weights[known], loss.low, loss.high)),
             shape=table.shape,
             declared_loss=loss,
             levels=checked_levels(self.levels),

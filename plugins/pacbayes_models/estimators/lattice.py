@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 from .counts import MOST_SEARCHED, USUAL_MOST_CLUSTERS, Allowed, fixed_counts
 from .fitter import Setting
@@ -13,6 +14,7 @@ _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512,
 _SINGLE_STEPS_BELOW = 8
 _USUAL_MOST_CELLS = 10_000
 _MOST_CELLS = 1_000_000  # For a search that was allowed more clusters than usual.
+_MOST_AXES_SPLIT_AT_ONCE = 8  # Each more doubles the work for every observation.
 _STEPS_THAT_DOUBLE_BETA = 2
 _LOWEST_BETA_STEP = -8
 _HIGHEST_BETA_STEP = 10
@@ -32,9 +34,21 @@ class Lattice:
         """Whether only β is left to choose."""
         return fixed_counts(self.allowed) is not None
 
+    @property
+    def _has_many_axes(self) -> bool:
+        return len(self.ids) > _MOST_AXES_SPLIT_AT_ONCE
+
     def square(self, size: int) -> tuple[int, ...]:
         """The grid that is nearest to having so many clusters on every axis."""
         return self._grid([size] * len(self.ids))
+
+    def probes(self, sizes: Iterable[int]) -> list[tuple[int, ...]]:
+        """Square grids of these sizes. Many axes cannot all be split at once, so then each two groups of them are."""
+        if not self._has_many_axes:
+            return [self.square(size) for size in sizes]
+        groups = [axis // (_MOST_AXES_SPLIT_AT_ONCE // 2) for axis in range(len(self.ids))]
+        pairs = combinations(range(groups[-1] + 1), 2)
+        return [self._grid([2 if group in pair else 1 for group in groups]) for pair in pairs]
 
     def betas_at(self, steps: Iterable[int]) -> list[float]:
         """Those so many steps from the usual one, or just the one that was given."""
@@ -43,18 +57,19 @@ class Lattice:
         within = (min(max(step, _LOWEST_BETA_STEP), _HIGHEST_BETA_STEP) for step in steps)
         return [float(self.usual_beta * 2 ** (step / _STEPS_THAT_DOUBLE_BETA)) for step in within]
 
-    def neighbours(self, setting: Setting, occupied: tuple[int, ...]) -> list[Setting]:
-        """Those of a setting whose fit has `occupied` so many of its clusters."""
+    def neighbours(self, setting: Setting, occupied: Sequence[int], needed: Sequence[int]) -> list[Setting]:
+        """Those of a setting whose fit has `occupied` so many of its clusters, and has `needed` so many."""
         step = round(_STEPS_THAT_DOUBLE_BETA * math.log2(setting.beta / self.usual_beta))
         betas = self.betas_at([step - 1, step + 1])
         every_axis = range(len(self.ids))
-        larger = self._moved(setting, every_axis, 1)
-        largest = self._moved(setting, every_axis, 2)
+        together = [axis for axis in every_axis if occupied[axis] > 1 or not self._has_many_axes]
+        larger = self._moved(setting, together, 1)
+        largest = self._moved(setting, together, 2)
         near = [larger, largest, *(replace(each, beta=beta) for each in (setting, largest) for beta in betas)]
         if setting.members == 1:
             near.append(self._moved(setting, every_axis, -1))
             near += [self._moved(setting, [axis], change) for axis in every_axis for change in (-1, 1)]
-            near.append(replace(setting, clusters=self._grid(occupied)))
+            near += [replace(setting, clusters=self._grid(sizes)) for sizes in (occupied, needed)]
         return near
 
     def is_at_its_limit(self, setting: Setting, axis: int) -> bool:

@@ -14,7 +14,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted, finite
 
-from ..arrays import Floats, Integers, Items, Mask
+from ..arrays import Floats, Integers, Items, Mask, narrowed
 from ..explaining.clustering import Merge
 from ..ids import distinct, sorted_rows
 from ..plots.matrix import matrix_figure
@@ -68,6 +68,17 @@ class RatingCoclustering(Coclustering[RatingFit]):
 
     To scikit-learn it is a classifier if it predicts labels, and otherwise a regressor. After `fit` it also has
     `rule_`, which `predict` uses, `covered_rules_`, `levels_` in ascending order, and for labels `classes_`.
+
+    >>> import numpy as np
+    >>> from pacbayes_models import RatingCoclustering
+    >>> X = np.random.default_rng(0).integers(40, size=(5000, 2))  # Users and items, of two kinds each.
+    >>> stars = np.where(X[:, 0] % 2 == X[:, 1] % 2, 5, 2)
+    >>> model = RatingCoclustering(scale=(1, 5), repeats="all").fit(X, stars)
+    >>> model.n_clusters_, round(model.certificate().upper, 2)
+    ((2, 2), 0.06)
+    >>> pb.save(model, "stars.model")
+    >>> pb.load("stars.model").predict([[0, 2], [0, 1]]).round().tolist()
+    [5.0, 2.0]
     """
 
     _: KW_ONLY
@@ -91,7 +102,8 @@ class RatingCoclustering(Coclustering[RatingFit]):
             raise pb.InputError("there are no ratings to fit; give the values as y, or rows of ids with a value")
         double_counting.refuse_summaries(table)
         loss = self._loss_for(table, training.disclosures)
-        table = self._observations(replace(table, values=loss.observed_in(table)), training.disclosures)
+        table = replace(table, values=narrowed(loss.observed_in(table)))
+        table = self._observations(table, training.disclosures)
         assert table.values is not None
         if self.repeats != "all" and double_counting.is_mirrored(table.ids, table.codes, table.values):
             training.disclosures.conditions.append(_SYMMETRIC)

@@ -39,10 +39,14 @@ _KEPT_OF_THE_BEST_CERTIFICATE = 0.9  # From MovieLens 100K, whose certificate is
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a setting gave. `standard_error` is that of the validation loss's gain over the fit to beat."""
+    """What a setting gave. Of its clusters, some are `occupied`, and of those some differ enough to be `needed`.
+
+    `standard_error` is that of the validation loss's gain over the fit to beat.
+    """
 
     setting: Setting
     occupied: tuple[int, ...]
+    needed: tuple[int, ...]
     training_loss: float
     complexity: float
     certificate: float
@@ -85,6 +89,7 @@ def _outcome(
     outcome = Outcome(
         setting,
         occupied=predictor.cell_table().shape[: len(setting.clusters)],
+        needed=problem.clusters_needed(predictor)[: len(setting.clusters)],
         training_loss=predictor.training_loss(),
         complexity=sum(certificate.terms.values()),
         certificate=certificate.upper,
@@ -158,7 +163,7 @@ class Search(Generic[ItsPredictor]):
     def _probes(self) -> list[Setting]:
         sizes = _PROBED_SIZES if self._validation is None else _PROBED_SIZES_IN_VALIDATION
         betas = self._lattice.betas_at(_PROBED_BETA_STEPS)
-        return [Setting(self._lattice.square(size), beta) for size in sizes for beta in betas]
+        return [Setting(grid, beta) for grid in self._lattice.probes(sizes) for beta in betas]
 
     def _climb(self, members: int) -> Outcome | None:
         """Try the neighbours of the best and of the chosen setting, until a round gains next to nothing."""
@@ -217,7 +222,7 @@ class Search(Generic[ItsPredictor]):
         return min(tied, key=lambda outcome: outcome.score)
 
     def _neighbours(self, outcome: Outcome) -> list[Setting]:
-        return self._lattice.neighbours(outcome.setting, outcome.occupied)
+        return self._lattice.neighbours(outcome.setting, outcome.occupied, outcome.needed)
 
     def _try(self, settings: Iterable[Setting]) -> bool:
         """Fit those of `settings` that are new, largest first, and say whether any was."""

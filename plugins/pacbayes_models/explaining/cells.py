@@ -70,7 +70,7 @@ class Cells(ABC):
         return replace(self, sums=sums)
 
 
-class _Counts(Cells):
+class Counts(Cells):
     """A merge loses information about the other axes, as in the agglomerative information bottleneck."""
 
     def worth(self, rows: Floats) -> Floats:
@@ -132,7 +132,7 @@ def cells_of(fit: Fit[Predictor]) -> Cells:
     """Those of the first member."""
     predictor = fit.predictor
     if isinstance(predictor, DensityPredictor):
-        return _Counts(predictor.cell_frequencies()[None])
+        return Counts(predictor.cell_frequencies()[None])
     assert isinstance(predictor, LevelPredictor)
     shares = _shares_of_the_cells(fit)
     if not isinstance(predictor.loss, CategoryLoss):

@@ -26,6 +26,13 @@ def joins_on(fit: Fit[Predictor], cells: Cells, axis: int) -> list[Join]:
     return _joins(rows, cells.worth)
 
 
+def clusters_needed(cells: Cells, axis: int, lost_share: float) -> int:
+    """How few clusters of the axis still keep all but this share of what they are worth together."""
+    losses = [join.loss for join in _joins(cells.rows(axis).copy(), cells.worth)]
+    affordable_joins = np.cumsum(losses) <= lost_share * sum(losses)
+    return len(losses) + 1 - int(affordable_joins.sum())
+
+
 def _joins(rows: Floats, worth: Callable[[Floats], Floats]) -> list[Join]:
     worths = worth(rows)
     is_gone = np.zeros(len(rows), dtype=bool)

@@ -91,8 +91,10 @@ class _RunSum:
 
     def _weight_in_every_lane(self, entry: ir.Value) -> ir.Value:
         builder = self._builder
-        stored = builder.load(self._address("weights", entry))
-        weight = self._context.cast(builder, stored, self._types["weights"].dtype, self._real)
+        kind = self._types["weights"]
+        weights = self._context.make_array(kind)(self._context, builder, self._values["weights"])
+        stored = builder.load(cgutils.get_item_pointer(self._context, builder, kind, weights, [entry]))  # Any stride.
+        weight = self._context.cast(builder, stored, kind.dtype, self._real)
         in_first_lane = builder.insert_element(self._vector(None), weight, _INT32(0))
         all_from_first_lane = ir.VectorType(_INT32, LANES)(None)
         return builder.shuffle_vector(in_first_lane, in_first_lane, all_from_first_lane)

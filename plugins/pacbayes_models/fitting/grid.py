@@ -26,22 +26,21 @@ class Grid:
         self.interpolated = first.rows is not None
         self._runs = {0: self._grouped(0, first)}
 
-    def runs(self, axis: int) -> Runs:
+    def runs(self, axis: int) -> list[Runs]:
         """The observations, grouped by their ids on `axis`."""
         if axis not in self._runs:
             self._runs[axis] = self._grouped(axis, self._features())
         return self._runs[axis]
 
-    def _grouped(self, axis: int, features: Features) -> Runs:
-        partners = [codes for other, codes in enumerate(self._codes) if other != axis]
-        return Runs.grouped(self._codes[axis], self.sizes[axis], partners, features)
+    def _grouped(self, axis: int, features: Features) -> list[Runs]:
+        return Runs.in_parts(self._codes, axis, self.sizes[axis], features)
 
     def for_every_slot(self, scores: Floats) -> Floats:
         return scores
 
     def listed_sums(self, axis: int, sources: Sequence[Floats]) -> Summer:
         others = [source for other, source in enumerate(sources) if other != axis]
-        return Summer([(self.runs(axis), 0)], self.width, others, sources[axis].dtype.type)
+        return Summer([(runs, 0) for runs in self.runs(axis)], self.width, others, sources[axis].dtype.type)
 
     def table(self, assignments: Sequence[Floats]) -> Floats:
         summer = self.listed_sums(0, assignments)

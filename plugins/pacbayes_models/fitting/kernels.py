@@ -6,25 +6,41 @@ import numpy as np
 
 from pacbayes_toolkit.authoring import kernel
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, Values
 
 _LEAST_LOGIT = -30.0  # Products of probabilities stay clear of the subnormal range, where arithmetic is slow.
 _FAR = 1e9  # The squared distance to the nearest centre, before there is one.
 
 
 @kernel
-def group(keys: Integers, size: int) -> tuple[Integers, Integers]:
-    """A counting sort: the stable order of `keys` in [0, size), and where each key's run starts in it, and the end."""
-    starts = np.zeros(size + 1, dtype=np.int64)
+def run_starts(keys: Integers, size: int) -> Integers:
+    """Where the run of each key in [0, size) starts once `keys` are sorted, and the end."""
+    counts = np.zeros(size + 1, dtype=np.int64)
     for key in keys:
-        starts[key + 1] += 1
-    starts = np.cumsum(starts)
+        counts[key + 1] += 1
+    return np.cumsum(counts)
+
+
+@kernel
+def group(keys: Integers, size: int) -> tuple[Integers, Integers]:
+    """A counting sort: the stable order of `keys` in [0, size), and their `run_starts`."""
+    starts = run_starts(keys, size)
     next_free = starts.copy()
     order = np.empty(len(keys), dtype=np.intp)
     for position, key in enumerate(keys):
         order[next_free[key]] = position
         next_free[key] += 1
     return order, starts
+
+
+@kernel
+def dealt(column: Values, keys: Integers, starts: Integers, out: Values) -> Values:
+    """`out`, filled with `column` in the stable order of `keys`, which have these `run_starts`."""
+    next_free = starts.copy()
+    for position, key in enumerate(keys):
+        out[next_free[key]] = column[position]
+        next_free[key] += 1
+    return out
 
 
 @kernel

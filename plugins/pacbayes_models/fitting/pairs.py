@@ -16,12 +16,16 @@ _SHORTEST_STEP = 0.01  # Seven halvings. Set by hand, not tuned.
 
 @dataclass(frozen=True)
 class _Point:
-    """An `assignment`, with its F, the `prices` of its best cells, and the `sums` of each block of nodes."""
+    """An `assignment`, with its F, the `prices` of its best cells, and the `sums` of each block of nodes.
+
+    The sums are the bulk of the memory, so only their `columns` that can be other than 0 are kept.
+    """
 
     assignment: Floats
     objective: float
     prices: Floats
     sums: list[tuple[slice, Floats]]
+    columns: Integers
 
 
 class Pairs:
@@ -67,7 +71,7 @@ class Pairs:
         for end in range(2):
             first_slot = end * self._slots_on_a_side if self._directed else 0
             for grid in self._grids:
-                parts.append((grid.runs(end), first_slot))
+                parts += [(runs, first_slot) for runs in grid.runs(end)]
                 first_slot += grid.width
         return Summer(parts, self._sides * self._slots_on_a_side, sources, sources[0].dtype.type)
 
@@ -99,7 +103,7 @@ class Pairs:
         while True:
             yield [point.assignment], point.objective
             target, entropy = self._best_responses(point)
-            point.sums.clear()  # They are the bulk of the memory.
+            point.sums.clear()
             moved = self._towards(point, target, entropy, step, costs)
             while moved.objective > point.objective:
                 moved.sums.clear()
@@ -108,29 +112,33 @@ class Pairs:
                     return
                 moved = self._towards(point, target, entropy, step, costs)
             point = moved
+            del target
             step = min(1.0, 2 * step)
 
     def _towards(self, point: _Point, target: Floats, its_entropy: float, step: float, costs: Costs) -> _Point:
         if step == 1:
             return self._point_at(target, its_entropy, costs)
-        between = point.assignment + np.float32(step) * (target - point.assignment)
+        between = target - point.assignment
+        between *= np.float32(step)
+        between += point.assignment
         return self._point_at(between, entropy_of(between), costs)
 
     def _point_at(self, assignment: Floats, entropy: float, costs: Costs) -> _Point:
         summer = self.listed_sums(0, [assignment])
         clusters = assignment.shape[1]
         by_cluster = np.zeros((clusters, summer.row_size))
+        columns = summer.columns_in_use()
         sums = []
         for block in summer.blocks():
-            rows = summer.rows(block)
-            by_cluster += assignment[block].T @ rows
+            rows = summer.rows(block).take(columns, axis=1)
+            by_cluster[:, columns] += assignment[block].T @ rows
             sums.append((block, rows))
         by_side = by_cluster.reshape(clusters, self._sides, self._slots_on_a_side, -1)
         as_tails = by_side[:, 0, :, :clusters]
         table = self._completed(as_tails.swapaxes(0, 1), assignment)
         prices = costs(table)
         objective = float(np.vdot(table, prices)) + information(mass_of(assignment), entropy)
-        return _Point(assignment, objective, prices, sums)
+        return _Point(assignment, objective, prices, sums, columns)
 
     def _best_responses(self, point: _Point) -> tuple[Floats, float]:
         """Where each node would go if the others stayed, and the entropy of that."""
@@ -142,7 +150,7 @@ class Pairs:
         of_the_first_slot = prices[:, :1]
         if_unlisted = of_the_first_slot if self._observes_unlisted_pairs else np.zeros_like(of_the_first_slot)
         by_own_cluster = np.moveaxis(if_unlisted - prices, 2, 0)
-        gains = for_rows_of_sums(by_own_cluster)
+        gains = for_rows_of_sums(by_own_cluster)[point.columns]
         charge = if_unlisted.sum(axis=(0, 1))
         for_every_node = (charge @ mass).astype(np.float32)
         for_itself = charge.T.astype(np.float32)

@@ -1,5 +1,6 @@
 """Where a descent starts. Random starts mostly collapse to one cluster, so these come from the data."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -42,27 +43,30 @@ class Spectrum:
         self._scores = directions.T.astype(np.float32)
         self._rounds = rounds
         self._degrees = [of_axis.sum(axis=1, keepdims=True) for of_axis in totals]
-        self._found: dict[int, list[Floats]] = {}
+        self._found: dict[tuple[tuple[int, ...], int], list[Floats]] = {}
 
-    def vectors(self, wanted: int) -> list[Floats]:
-        """For each assignment, a row per id. A few spare columns make the `wanted` ones converge sooner."""
-        other_axes = max(1, len(self._degrees) - 1)
+    def vectors(self, wanted: int, axes: tuple[int, ...]) -> list[Floats]:
+        """For each assignment, a row per id. Those that are not among the `axes` are summed over.
+
+        A few spare columns make the `wanted` ones converge sooner.
+        """
+        other_axes = max(1, len(axes) - 1)
         affordable = max(2, int(_MOST_CELLS ** (1 / other_axes)))
         spare = 1 + wanted // _WANTED_FOR_EACH_SPARE_VECTOR
         rank = min(affordable, padded_width(wanted + spare))
-        if rank not in self._found:
-            self._found[rank] = self._iterate(rank)
-        return self._found[rank]
+        if (axes, rank) not in self._found:
+            self._found[axes, rank] = self._iterate(axes, rank)
+        return self._found[axes, rank]
 
-    def _iterate(self, rank: int) -> list[Floats]:
+    def _iterate(self, axes: Sequence[int], rank: int) -> list[Floats]:
         """Until the end, the vectors are held times their scale, which is the form that the sums need."""
         rng = np.random.default_rng(0)
-        axes = len(self._degrees)
         scales = [(degree + degree.mean() + TINY) ** -0.5 for degree in self._degrees]
-        vectors = [_first_guess(degree, scale, rank, rng) for degree, scale in zip(self._degrees, scales, strict=True)]
-        lengths: list[Floats] = [np.ones(rank) for _ in vectors]
-        for step in range(self._rounds * max(2, axes)):
-            axis = step % axes
+        ranks = [rank if axis in axes else 1 for axis in range(len(scales))]
+        vectors = [_first_guess(*each, rng) for each in zip(self._degrees, scales, ranks, strict=True)]
+        lengths: list[Floats] = [np.ones(each) for each in ranks]
+        for step in range(self._rounds * max(2, len(axes))):
+            axis = axes[step % len(axes)]
             vectors[axis], lengths[axis] = self._leading(axis, vectors, scales[axis], rank)
         for of_axis, scale, length in zip(vectors, scales, lengths, strict=True):
             of_axis /= scale
@@ -72,7 +76,7 @@ class Spectrum:
     def _leading(self, axis: int, vectors: Sequence[Floats], scale: Floats, rank: int) -> tuple[Floats, Floats]:
         """The leading unit vectors of `axis`, and their singular values."""
         summer = self._layout.listed_sums(axis, vectors)
-        images = [self._scored(summer(block)) * scale[block] for block in summer.blocks()]
+        images = [self._scored(_folded(summer(block))) * scale[block] for block in summer.blocks()]
         gram = sum((image.T @ image).astype(float) for image in images)
         eigenvalues, rotation = np.linalg.eigh(gram)
         largest_first = np.flatnonzero(eigenvalues >= _LEAST_EIGENVALUE * eigenvalues[-1])[::-1]
@@ -88,6 +92,21 @@ class Spectrum:
         # With one feature and one score the two agree, and the plain product is much quicker.
         scored = sums * self._scores if self._scores.size == 1 else self._scores @ sums
         return scored.reshape(len(sums), -1)
+
+
+def axes_to_split(clusters: Sequence[int]) -> tuple[int, ...]:
+    """Those that a spectrum should look at. Of more than two, any with one cluster would only add noise and work."""
+    return tuple(axis for axis, count in enumerate(clusters) if count > 1 or len(clusters) <= 2)
+
+
+def _folded(sums: Floats) -> Floats:
+    """Too many cells are added onto fewer with random signs, which keeps the ids' distances roughly as they are."""
+    cells = sums.shape[2]
+    if cells <= _MOST_CELLS:
+        return sums
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], dtype=np.float32), cells)
+    groups = np.arange(0, cells, math.ceil(cells / _MOST_CELLS))
+    return np.add.reduceat(sums * signs, groups, axis=2)
 
 
 def _first_guess(degree: Floats, scale: Floats, rank: int, rng: Generator) -> Floats:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from .gathering import LANES, LOOK_AHEAD, gather, gather_products
 _NUMBERS_IN_A_BLOCK = 120_000
 _FEWEST_IDS_IN_A_BLOCK = 32
 _HUGE_IDS_IN_A_BLOCK = 4  # Where the sums of one id already fill it.
+_ENTRIES_IN_A_PART = 1 << 20
+_FEWEST_ENTRIES_OF_A_PART_FOR_AN_ID = 8  # Each part has a place for every id.
 _MOST_COUNTERS_FOR_AN_ENTRY = 2
 _WORDS_COPIED_FOR_AN_ENTRY = 8
 
@@ -36,7 +39,14 @@ class Features:
     @classmethod
     def one_hot(cls, slots: Integers, width: int) -> Self:
         """Each observation adds 1 to its slot."""
-        return cls(slots.astype(np.uint16), np.ones(len(slots), dtype=np.float32), width)
+        return cls(slots.astype(np.uint16, copy=False), np.broadcast_to(np.float32(1), len(slots)), width)
+
+    def part(self, entries: slice, codes: Sequence[Integers]) -> tuple[Self, Sequence[Integers]]:
+        """Some of the entries, and the `codes` of the observations that their `rows` then count."""
+        part = replace(self, slots=self.slots[entries], weights=self.weights[entries])
+        if self.rows is None:
+            return part, [column[entries] for column in codes]
+        return replace(part, rows=self.rows[entries]), codes
 
 
 def padded_width(width: int) -> int:
@@ -75,6 +85,25 @@ class Runs:
     weights: Floats
 
     @classmethod
+    def in_parts(cls, codes: Sequence[Integers], axis: int, size: int, features: Features) -> list[Self]:
+        """The entries, grouped by their ids on `axis`, of which there are `size`.
+
+        Observations are sorted, so the partners of one part lie close together and their rows stay in the cache.
+        """
+        step = max(_ENTRIES_IN_A_PART, _FEWEST_ENTRIES_OF_A_PART_FOR_AN_ID * size)
+        parts = []
+        for start in range(0, max(1, len(features.slots)), step):
+            of_part, columns = features.part(slice(start, start + step), codes)
+            partners = [column for other, column in enumerate(columns) if other != axis]
+            parts.append(cls.grouped(columns[axis], size, partners, of_part))
+        return parts
+
+    @cached_property
+    def slots_in_use(self) -> Integers:
+        """Those that some entry has."""
+        return np.unique(self.slots).astype(np.intp)
+
+    @classmethod
     def grouped(cls, own: Integers, size: int, partners: Sequence[Integers], features: Features) -> Self:
         """Group by the ids `own`, of which there are `size`. `partners` holds the ids on the other axes."""
         order, first_entries = _order_by_id(own, size, features)
@@ -88,7 +117,7 @@ class Runs:
             starts=starts,
             slots=slots[starts[:-1]],
             partners=_partners_in(order, partners, features),
-            weights=features.weights.take(order),
+            weights=_weights_in(order, features),
         )
 
 
@@ -101,6 +130,13 @@ def _order_by_id(own: Integers, size: int, features: Features) -> tuple[Integers
         return kernels.group(ids, size)
     order, first_entries = kernels.group(ids * np.int32(features.width) + features.slots, counters)
     return order, first_entries[:: features.width]
+
+
+def _weights_in(order: Integers, features: Features) -> Floats:
+    """Mostly they are all 1, and then take no memory."""
+    if (features.weights == 1).all():
+        return np.broadcast_to(np.float32(1), len(order))
+    return features.weights.take(order)
 
 
 def _partners_in(order: Integers, partners: Sequence[Integers], features: Features) -> Integers:
@@ -161,6 +197,11 @@ class Summer:
             else:
                 gather_products(*of_block, runs.partners, runs.weights, self._stack, self._offsets, self._widths, sums)
         return sums
+
+    def columns_in_use(self) -> Integers:
+        """Those of `rows` that are neither padding nor of a slot that no entry has."""
+        slots = np.unique(np.concatenate([runs.slots_in_use + shift for runs, shift in self._parts]))
+        return np.add.outer(slots * padded_width(self.cells), np.arange(self.cells)).ravel()
 
     def rows(self, block: slice) -> Floats:
         """The same, with the sums of each id in one row."""

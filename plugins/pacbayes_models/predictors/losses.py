@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import blocks
 
 from ..arrays import Floats, Integers, Items, Values
 from ..fitting.sums import Features
@@ -36,6 +37,7 @@ _ON_A_KNOT = 1e-13  # Only rounding, such as that of 0.3 on a grid of tenths, is
 _ON_A_LEVEL = 1e-6  # Also after rounding to single precision.
 _NEGLIGIBLE = 1e-12
 _MOST_CATEGORIES_LISTED = 12
+_WORKING_COPIES = 16  # Of a block of values, with room to spare, so that they stay in the cache.
 
 
 class Loss(ABC):
@@ -136,8 +138,8 @@ class ScaleLoss(Loss):
     spaces_its_levels = True
 
     @abstractmethod
-    def _suitable_count(self, unit: Floats, n: int) -> int:
-        """How many levels suit n values in [0, 1], of which those that are not in `unit` are 0."""
+    def _suitable_count(self, observed: Floats, n: int) -> int:
+        """How many levels suit n values, of which those that are not `observed` are the lowest possible."""
 
     @property
     def levels(self) -> Floats:
@@ -147,7 +149,7 @@ class ScaleLoss(Loss):
         return table.numbers(self.low, self.high, "fit with a scale that holds every value")
 
     def with_levels(self, count: int | None, observed: Values, n: int) -> Self:
-        return replace(self, count=count or self._suitable_count(self._unit_values(observed), n))
+        return replace(self, count=count or self._suitable_count(observed, n))
 
     def fine_features(self, observed: Values) -> tuple[Features, Values]:
         """Spreading a value over two, with the same mean, can only raise the bound on a convex loss."""
@@ -158,7 +160,7 @@ class ScaleLoss(Loss):
         steps = min(self.count - 1, _MOST_FINE_STEPS)
         knots_in_a_step = math.ceil(_MOST_EXACT_VALUES / steps)
         knots = steps * knots_in_a_step + 1
-        return _interpolated(self._unit_values(observed), knots, np.float64), np.linspace(self.low, self.high, knots)
+        return self._interpolated(observed, knots, np.float64), np.linspace(self.low, self.high, knots)
 
     def directions(self) -> Floats:
         return np.linspace(0, 1, len(self.knots()))[:, None]
@@ -167,25 +169,31 @@ class ScaleLoss(Loss):
         return {"loss_kind": self.name, "loss": asdict(self)}
 
     def _unit_values(self, observed: Floats) -> Floats:
-        return (observed - self.low) / (self.high - self.low)
+        return np.subtract(observed, self.low, dtype=float) / (self.high - self.low)
 
-
-def _interpolated(unit: Floats, knots: int, dtype: type[np.floating]) -> Features:
-    """Each value as a mixture of the two nearest of equally spaced knots, with the same mean. It uses up `unit`."""
-    n = len(unit)
-    position = np.multiply(unit, knots - 1, out=unit)
-    below = (position + _ON_A_KNOT).astype(np.uint16)
-    upper_share = np.subtract(position, below, out=position)
-    between = upper_share > _ON_A_KNOT
-    if not between.any():
-        return Features.one_hot(below, knots)
-    upper_share[~between] = 0
-    # Every value has an entry at the knot below it. Those between two have a second, and those entries come last.
-    weights: Floats = np.concatenate([upper_share, upper_share[between]], dtype=dtype)
-    np.subtract(1, upper_share, out=weights[:n])
-    slots = np.append(below, below[between] + np.uint16(1))
-    rows = np.arange(n, dtype=np.int32)
-    return Features(slots, weights, knots, np.append(rows, rows[between]))
+    def _interpolated(self, observed: Floats, knots: int, dtype: type[np.floating]) -> Features:
+        """Each value as a mixture of the two nearest of equally spaced knots, with the same mean."""
+        n = len(observed)
+        below = np.empty(n, dtype=np.uint16)
+        between = np.empty(n, dtype=bool)
+        upper_shares = []
+        for block in blocks(n, _WORKING_COPIES):
+            position = self._unit_values(observed[block]) * (knots - 1)
+            below[block] = position + _ON_A_KNOT
+            upper_share = position - below[block]
+            between[block] = upper_share > _ON_A_KNOT
+            upper_shares.append(upper_share[between[block]])
+        if not between.any():
+            return Features.one_hot(below, knots)
+        # Every value has an entry at the knot below it. Those between two have a second, and those entries come last.
+        weights = np.concatenate([np.zeros(n, dtype), *upper_shares], dtype=dtype)
+        del upper_shares
+        lower_weights, upper_weights = np.split(weights, [n])
+        lower_weights[between] = upper_weights
+        np.subtract(1, lower_weights, out=lower_weights)
+        slots = np.append(below, below[between] + np.uint16(1))
+        rows = np.arange(n, dtype=np.int32)
+        return Features(slots, weights, knots, np.append(rows, rows[between]))
 
 
 class AbsoluteLoss(ScaleLoss):
@@ -195,10 +203,10 @@ class AbsoluteLoss(ScaleLoss):
     description = "absolute error"
     best_rule = "median"
 
-    def _suitable_count(self, unit: Floats, n: int) -> int:
+    def _suitable_count(self, observed: Floats, n: int) -> int:
         """The coarsest grid that holds every value, such as whole or half stars."""
-        stride = len(unit) // _VALUES_SAMPLED + 1
-        distinct = pd.unique(unit[::stride])[:_DISTINCT_VALUES_TRIED]
+        stride = len(observed) // _VALUES_SAMPLED + 1
+        distinct = pd.unique(self._unit_values(observed[::stride]))[:_DISTINCT_VALUES_TRIED]
         for count in range(2, _USUAL_LEVELS):
             positions = (count - 1) * distinct
             if (np.abs(positions - positions.round()) < _ON_A_LEVEL).all():
@@ -213,7 +221,7 @@ class AbsoluteLoss(ScaleLoss):
         return np.minimum(np.abs(observed - predicted), self.range[1])
 
     def features(self, observed: Floats) -> Features:
-        return _interpolated(self._unit_values(observed), self.count, np.float32)
+        return self._interpolated(observed, self.count, np.float32)
 
     def feature_losses(self) -> Floats:
         unit = np.arange(self.count) / (self.count - 1)
@@ -227,9 +235,9 @@ class SquaredLoss(ScaleLoss):
     description = "squared error"
     best_rule = "mean"
 
-    def _suitable_count(self, unit: Floats, n: int) -> int:
+    def _suitable_count(self, observed: Floats, n: int) -> int:
         """A grid fine enough to tell densities apart where the mean is near an end, as in a sparse graph."""
-        mean = float(unit.sum() / n)
+        mean = float(self._unit_values(observed).sum() / n)
         room = max(min(mean, 1 - mean), 1 / _MOST_LEVELS)
         steps = 1 << math.ceil(math.log2(_LEVELS_BELOW_THE_MEAN / room))
         return min(max(steps + 1, _USUAL_LEVELS), _MOST_LEVELS)
@@ -242,7 +250,7 @@ class SquaredLoss(ScaleLoss):
         return np.minimum((observed - predicted) ** 2, self.range[1])
 
     def features(self, observed: Floats) -> Features:
-        return _interpolated(self._unit_values(observed), 2, np.float32)
+        return self._interpolated(observed, 2, np.float32)
 
     def knots(self) -> Floats:
         return np.array([self.low, self.high])

@@ -73,6 +73,10 @@ class Problem(ABC, Generic[ItsPredictor]):
         """`assignments` with clusters joined that the predictor cannot tell apart."""
         return assignments
 
+    def clusters_needed(self, predictor: ItsPredictor) -> tuple[int, ...]:
+        """For each axis of the data, how many of the predictor's clusters really differ."""
+        return predictor.cell_table().shape
+
     def shipped(self, predictor: ItsPredictor) -> ItsPredictor:
         """The form of `predictor` that is handed to the user."""
         return predictor
@@ -120,8 +124,9 @@ class Problem(ABC, Generic[ItsPredictor]):
 
     def tidied(self, assignments: Sequence[Floats]) -> list[Floats]:
         """In double precision, largest cluster first, without clusters that are empty or alike."""
-        merged = self.merged([occupied(assignment) for assignment in assignments])
-        return [occupied(assignment) for assignment in merged]
+        tidy = [occupied(assignment) for assignment in assignments]
+        merged = self.merged(tidy)
+        return [before if after is before else occupied(after) for before, after in zip(tidy, merged, strict=True)]
 
 
 def split_size(n: int, share: float) -> int:

@@ -13,11 +13,14 @@ from scipy import sparse
 import pacbayes_toolkit as pb
 
 from ..arrays import Floats, Integers, Mask
+from ..explaining.cells import Counts
+from ..explaining.merging import clusters_needed
 from ..fitting.grid import Grid
 from ..fitting.layout import TINY, Layout
 from ..fitting.pairs import Pairs
-from ..fitting.starts import Spectrum, on_sphere, soft_k_means
+from ..fitting.starts import Spectrum, axes_to_split, on_sphere, soft_k_means
 from ..fitting.sums import Features
+from ..ids import occurring
 from ..predictors.density import DensityMember, DensityPredictor, entropy, multi_information, pointwise_information
 from .base import COMPARISON_DELTA, Problem, split_size
 
@@ -29,6 +32,9 @@ _MOST_STARTS = 20
 _STARTS_FOR_EACH_FURTHER_CLUSTER = 2
 _ROWS_FOR_ALL_STARTS = 300_000
 _ROWS_THAT_A_START_COSTS_ANYWAY = 15_000
+
+_SPARE_INFORMATION = 0.01  # As a share of all. Set by hand: it only suggests a grid for the search to try.
+_MOST_CELLS_MERGED = 10_000  # Beyond it, merging would take longer than the fit.
 
 _PSEUDO_COUNTS = np.geomspace(0.01, 1e6, 49)  # Six to a decade.
 _MOST_FOR_HYPERGEOMETRIC = 10**9  # NumPy's limit.
@@ -61,7 +67,7 @@ class DensityProblem(Problem[DensityPredictor]):
         return int(self.observed.sum()) if self.certifiable else len(self.observed)
 
     def _occurring(self, axis: int) -> Mask:
-        return np.bincount(self.codes[axis], minlength=self.shape[axis]) > 0
+        return occurring(self.shape[axis], self.codes[axis])
 
     @cached_property
     def _symbols(self) -> list[Integers]:
@@ -101,7 +107,8 @@ class DensityProblem(Problem[DensityPredictor]):
         """k-means on regularised singular vectors: many tries where they are cheap."""
         two_largest = sorted(clusters)[-2:]
         rank = max(2, min(two_largest))  # No cell table has a higher one.
-        points = [on_sphere(vectors[:, :rank]) for vectors in self._spectrum.vectors(rank)]
+        spectrum = self._spectrum.vectors(rank, axes_to_split(clusters))
+        points = [on_sphere(vectors[:, :rank]) for vectors in spectrum]
         if diverse:
             points = [each + _JITTER / math.sqrt(rank) * rng.standard_normal(each.shape) for each in points]
         for _ in range(1 if diverse else self._tries(clusters)):
@@ -148,6 +155,13 @@ class DensityProblem(Problem[DensityPredictor]):
     def _predictive(self, cells: Floats, assignments: Sequence[Floats]) -> pb.FactorDensity:
         gammas = [_predictive_gamma(table * self.n) for table in (cells, *self._marginals)]
         return pb.FactorDensity.smoothing(cells, self._marginals, assignments, gammas)
+
+    def clusters_needed(self, predictor: DensityPredictor) -> tuple[int, ...]:
+        """Spare clusters split a real one at random, which no size between the two would show the search."""
+        cells = predictor.cell_frequencies()
+        if cells.size > _MOST_CELLS_MERGED:
+            return cells.shape
+        return tuple(clusters_needed(Counts(cells[None]), axis, _SPARE_INFORMATION) for axis in range(cells.ndim))
 
     def shipped(self, predictor: DensityPredictor) -> DensityPredictor:
         """Where nothing can be proved, the smoothing that certifies best is the uniform guess, which helps nobody."""
@@ -201,10 +215,10 @@ class CommunityProblem(DensityProblem):
         return [shared, shared]
 
 
-def _open_symbols(occurring: Mask) -> Integers:
+def _open_symbols(occurs: Mask) -> Integers:
     """The ids that occur are numbered in order. The next number stands for all others, and for an unknown one."""
-    with_the_unknown = np.append(occurring, False)
-    extra_symbol = occurring.sum()
+    with_the_unknown = np.append(occurs, False)
+    extra_symbol = occurs.sum()
     symbols: Integers = np.where(with_the_unknown, np.cumsum(with_the_unknown) - 1, extra_symbol)
     return symbols.astype(np.int32)
 

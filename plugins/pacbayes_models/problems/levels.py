@@ -14,9 +14,9 @@ import pacbayes_toolkit as pb
 from ..arrays import Floats, Integers, Mask, Values
 from ..fitting.grid import Grid
 from ..fitting.layout import TINY, Layout, one_cluster
-from ..fitting.starts import Spectrum, on_sphere, soft_k_means, soft_quantiles
+from ..fitting.starts import Spectrum, axes_to_split, on_sphere, soft_k_means, soft_quantiles
 from ..fitting.sums import Features
-from ..ids import compared_with_next
+from ..ids import compared_with_next, occurring
 from ..predictors.levels import LevelMember, LevelPredictor
 from ..predictors.losses import Loss
 from .base import Problem, split_size
@@ -74,7 +74,7 @@ class LevelProblem(Problem[LevelPredictor]):
     @cached_property
     def seen(self) -> list[Mask]:
         """For each axis, which ids occur."""
-        return [np.bincount(codes, minlength=size) > 0 for codes, size in zip(self.codes, self.shape, strict=True)]
+        return [occurring(size, codes) for codes, size in zip(self.codes, self.shape, strict=True)]
 
     def present(self, axis: int) -> Mask:
         return self.seen[axis]
@@ -107,14 +107,16 @@ class LevelProblem(Problem[LevelPredictor]):
         beside = _VECTORS_BESIDE_BIASES
         if diverse:
             beside = int(rng.integers(*_DIVERSE_VECTORS_BESIDE_BIASES, endpoint=True))
-        spectrum = self._spectrum.vectors(min(*clusters, _MOST_VECTORS))
+        split = axes_to_split(clusters)
+        fewest = min(clusters[axis] for axis in split)
+        spectrum = self._spectrum.vectors(min(fewest, _MOST_VECTORS), split)
         # The first vector says little that the biases do not.
         points = [self._beside_biases(axis, vectors[:, 1 : 1 + beside]) for axis, vectors in enumerate(spectrum)]
         if diverse:
             points = [each + _JITTER * rng.standard_normal(each.shape, dtype=np.float32) for each in points]
         axes = range(len(clusters))
         fewer = self._affordable(clusters)
-        rank = max(2, min(clusters))
+        rank = max(2, fewest)
         yield [soft_quantiles(points[axis][:, 0], clusters[axis], _QUANTILE_WIDTH) for axis in axes]
         yield [soft_k_means(points[axis], fewer[axis], _SOFTNESS_WITH_BIASES, rng) for axis in axes]
         yield [soft_k_means(spectrum[axis][:, :rank], fewer[axis], _SOFTNESS_OF_VECTORS, rng) for axis in axes]

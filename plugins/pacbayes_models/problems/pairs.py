@@ -14,6 +14,7 @@ from ..arrays import Floats, Integers, Mask, Values
 from ..fitting.layout import Layout
 from ..fitting.pairs import Pairs
 from ..fitting.sums import Features
+from ..ids import occurring
 from .base import split_size
 from .levels import Judgement, LevelProblem
 
@@ -67,7 +68,7 @@ class PairProblem(LevelProblem):
 
     @cached_property
     def seen(self) -> list[Mask]:
-        at_either_end = np.bincount(np.concatenate(self.codes), minlength=self.shape[0]) > 0
+        at_either_end = occurring(self.shape[0], *self.codes)
         return [at_either_end, at_either_end]
 
     def _layout_of(self, features: Callable[[], Features]) -> Layout:
