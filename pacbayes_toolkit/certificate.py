@@ -76,7 +76,7 @@ class Certificate:
         """For n losses, sampled without replacement from `total`: a bound on the mean of the others.
 
         With a hold-out or a learnt prior, `total` must leave out the training part. The evidence and the bound must
-        both allow that sampling, and the result has this certificate's conditions.
+        both allow that sampling, and the figure holds under this certificate's conditions.
         """
         total = checks.whole_number("total", total, least=self.n + 1)
         if Sampling.WITHOUT_REPLACEMENT not in self.sampling:

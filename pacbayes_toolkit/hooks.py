@@ -14,6 +14,7 @@ PROJECT = "pacbayes"
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Marks a plugin's `pacbayes_register_bounds`, `pacbayes_register_scenarios` or `pacbayes_register_models`."""
 
 
 @hookspec

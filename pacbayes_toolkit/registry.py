@@ -56,8 +56,7 @@ class _DuplicateName(PluginError):
 class Registry:
     """Bounds, scenarios and models by name, starting with the installed plugins unless `entry_points` is false.
 
-    A broken plugin is logged and listed in `problems`, and the rest load. `files` lists the files that were loaded,
-    and `broken_files` those among them that failed.
+    A broken plugin is logged and listed in `problems`, and the rest load. `files` lists the files that were loaded.
 
     >>> registry = pb.Registry(entry_points=False)
     >>> _ = registry.register(pb.bounds()["kl"])
@@ -68,7 +67,7 @@ class Registry:
     def __init__(self, *, entry_points: bool = True) -> None:
         self.problems: list[str] = []
         self.files: list[str] = []
-        self.broken_files: list[str] = []
+        self._broken_files: list[str] = []
         self._plugins: list[tuple[metadata.EntryPoint, pluggy.PluginManager]] = []
         self._registered_directly = 0
         self._bounds: _Shelf[Bound] = _Shelf(Bound)
@@ -139,7 +138,7 @@ class Registry:
         except _DuplicateName:
             raise
         except (Exception, SystemExit) as error:
-            self.broken_files.append(str(path))
+            self._broken_files.append(str(path))
             self._report(str(path), error)
 
     def _shelves(self) -> Sequence[_Shelf[Any]]:

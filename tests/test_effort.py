@@ -43,8 +43,8 @@ def test_the_headroom_is_the_least_cut_that_is_refuted(scenario):
 
 def test_a_loose_bound_is_told_that_no_scenario_came_near(run):
     tight, loose = (summary_of(Stretched(factor)) for factor in (1, 3))
-    assert (tight.came_near, tight.headroom) == (True, 0.01)
-    assert (loose.verdict, loose.came_near, loose.headroom) == ("consistent", False, 0.67)
+    assert tight.headroom == 0.01
+    assert (loose.verdict, loose.headroom) == ("consistent", 0.67)
     assert "no scenario came near" in loose.reason
     assert "no scenario came near" not in tight.reason
     assert "smoothing-printed: no scenario came near" in run("validate smoothing-printed").out

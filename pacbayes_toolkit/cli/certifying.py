@@ -145,5 +145,5 @@ def posterior(file: str, as_json: bool, **flags: Any) -> None:
 def _under(conditions: tuple["pb.Condition", ...], certificate: "pb.Certificate") -> "pb.Certificate":
     """The same bound on the same figures, now that their evidence has the reader's doubts too."""
     evidence = certificate.evidence
-    provenance = evidence.provenance.resting_on([pb.Provenance(conditions=conditions)])
+    provenance = evidence.provenance._resting_on([pb.Provenance(conditions=conditions)])
     return pb.certify(evidence.with_provenance(provenance), certificate.bound, certificate.delta)

@@ -85,7 +85,7 @@ def _validate_bounds(names: tuple[str, ...], settings: dict[str, Any]) -> "pb.Re
         raise InputError("--n and --sampling go with --procedure; a bound's scenarios have their own")
     if files := [name for name in names if name.endswith(".py")]:
         raise InputError(f"{files[0]} is a file; give it after --procedure, or after --plugin if it has bounds")
-    broken = default_registry().broken_files
+    broken = default_registry()._broken_files
     if broken and not names:  # Otherwise the other bounds would pass in its name.
         raise InputError(f"the plugin {broken[0]} did not load, so its bounds cannot be checked; mend it")
     return pb.validate(names or None, progress=True, **settings)

@@ -136,7 +136,7 @@ class Provenance:
                 raise InputError(f"{name} must be a tuple of {kind.__name__} objects, not {items!r:.60}")
             object.__setattr__(self, name, tuple(dict.fromkeys(items)))
 
-    def resting_on(self, others: Iterable["Provenance"]) -> Self:
+    def _resting_on(self, others: Iterable["Provenance"]) -> Self:
         """This provenance with all that `others` assume, doubt and pay, and with only the schemes that they share."""
         joined = self
         share_of_the_others = 1.0

@@ -85,7 +85,7 @@ class RecursiveLoss(BoundedLoss):
             raise InputError("a stage is judged on its own chunk and the later ones, so n cannot grow; mend their n")
         self._set(stages=stages, n=stages[0].n, loss_range=stages[0].loss_range)
         super().__post_init__()
-        self._set(provenance=self.provenance.resting_on(stage.provenance for stage in stages))
+        self._set(provenance=self.provenance._resting_on(stage.provenance for stage in stages))
 
     def allowed_sampling(self) -> Sampling:
         return Sampling.IID

@@ -33,7 +33,7 @@ def _percent(share: float | None) -> str:
 def remarks(summary: Summary) -> list[str]:
     """What the table leaves unsaid about one bound, beside a reason that it is not consistent."""
     said = []
-    if summary.verdict == "consistent" and summary.headroom is not None and not summary.came_near:
+    if summary.verdict == "consistent" and summary.headroom is not None and summary.headroom > headroom.NEAR:
         said.append(headroom.in_words(summary.headroom))
     if summary.comparison:
         said.append(summary.comparison)

@@ -83,11 +83,6 @@ class Summary:
     covered_by: str | None = None
     comparison: str | None = None
 
-    @property
-    def came_near(self) -> bool:
-        """Whether a cut of 30% in the margin would have been refuted in the tightest case."""
-        return self.headroom is not None and self.headroom <= headroom.NEAR
-
 
 def cells_of(
     entries: Sequence[tuple[str, str, Mapping[str, object], float, Tally]], looks: int = 1

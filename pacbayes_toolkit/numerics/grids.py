@@ -40,7 +40,7 @@ def blocks(rows: int, width: int) -> list[slice]:
 
 
 def cell_mean(table: Floats, assignments: Sequence[Floats], ids: Sequence[Integers]) -> Floats:
-    """Σ_c table[c]·Πᵢ assignments[i][xᵢ, cᵢ] for each observation x, given as one array of positions for each axis.
+    """`Σ_c table[c]·Πᵢ assignments[i][xᵢ, cᵢ]` for each observation x, given as an array of positions for each axis.
 
     >>> import numpy as np
     >>> stars = np.array([[1.0, 2.0], [3.0, 5.0]])

@@ -66,7 +66,7 @@ def classifier_of(
     true_classes = _positions_among(known, truths)
     predicted_classes = _positions_among(known, predictions)
     doubts = (_CLASSES_OFF_THE_GROUPS,) if classes is None and examination.groups is not None else ()
-    joint = Provenance(assumptions=(_JOINT,), conditions=doubts).resting_on([examination.provenance])
+    joint = Provenance(assumptions=(_JOINT,), conditions=doubts)._resting_on([examination.provenance])
     judge = _Judge(replace(examination, provenance=joint), 1.0 * (true_classes == predicted_classes), known)
 
     weights = examination.row_weights(len(truths))
@@ -128,5 +128,5 @@ class _Judge:
         whole = self.examination
         if not len(rows):
             return certificate_without_data(whole.provenance_of(quantity), _UNIT, whole.side, whole.delta)
-        provenance = whole.provenance.resting_on([Provenance(assumptions=assumptions, delta_share=share)])
+        provenance = whole.provenance._resting_on([Provenance(assumptions=assumptions, delta_share=share)])
         return replace(whole.of_rows(rows), provenance=provenance).certificate(self.hits[rows], _UNIT, quantity)

@@ -227,7 +227,7 @@ class CertifiedEstimator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[mis
         doubts = self._doubts if self._predicts_row_by_row(X, predictions) else (*self._doubts, _DEPENDS_ON_THE_BATCH)
         quantity = prediction_losses.quantity_of_loss(self._loss, truths, examination.row_weights(len(truths)))
         evidence = examination.evidence(self._loss.losses(truths, predictions), self._loss.loss_range, quantity)
-        return evidence.with_provenance(evidence.provenance.resting_on([more, Provenance(conditions=doubts)]))
+        return evidence.with_provenance(evidence.provenance._resting_on([more, Provenance(conditions=doubts)]))
 
     def _predicts_row_by_row(self, X: Rows, predictions: Items) -> bool:
         """Whether some rows get the same `predictions` without the others. Rows that are alike show most."""

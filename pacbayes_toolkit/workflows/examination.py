@@ -109,4 +109,4 @@ class Examination:
             quantity=quantity,
             assumptions=tuple(assumptions),
         )
-        return own.resting_on([self.provenance])
+        return own._resting_on([self.provenance])

@@ -110,7 +110,7 @@ def difference_of(
 ) -> Certificate:
     """`certify_difference`, for losses that have been checked. `loss` and `models` are their names."""
     low, high = loss_range
-    paired = replace(examination, predictor=models, provenance=_PAIRED.resting_on([examination.provenance]))
+    paired = replace(examination, predictor=models, provenance=_PAIRED._resting_on([examination.provenance]))
     return paired.certificate(of_a - of_b, (low - high, high - low), Quantity(f"difference in {loss} (A minus B)"))
 
 

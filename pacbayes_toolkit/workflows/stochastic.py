@@ -89,7 +89,7 @@ def certify_stochastic(
         estimate = drawer.on_all_rows(draws)
 
     if not fresh_draws:
-        provenance = provenance.resting_on([Provenance(conditions=estimate.doubts)])
+        provenance = provenance._resting_on([Provenance(conditions=estimate.doubts)])
     means = np.clip(estimate.means, *loss_range)  # They can pass its ends only by rounding.
     evidence: SampledLoss
     if block_size is None:
