@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The extras are installed without bytecode, which is quicker, so Python must be free to cache what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: validate test test-torch lint install-check benchmark
+.PHONY: validate test test-torch lint docs install-check benchmark
 
 validate: $(VENV)/.has-core  ## Check every registered bound; pass flags as ARGS="kl --out results"
 	$(BIN)/pacbayes validate --jobs -1 $(ARGS)
@@ -21,6 +21,9 @@ lint: $(VENV)/.has-dev $(VENV)/.has-torch
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+docs: $(VENV)/.has-docs  ## Build the manual into site/. Any warning, such as for a broken link, is an error
+	PATH="$(abspath $(BIN)):$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build --strict $(ARGS)
 
 install-check:  ## Use the wheel, a git URL and the example plugin from outside the checkout
 	$(PYTHON) .ci/install_check.py $(ARGS)

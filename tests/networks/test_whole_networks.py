@@ -1,14 +1,12 @@
 """Every way from a module to a certificate is validated whole, and the manual's page on networks runs."""
 
 import inspect
-import runpy
 
 import pytest
 
 import small  # noqa: F401  It sets the threads.
 from manual import PAGES_THAT_NEED_PYTORCH, check_code_on
 from pacbayes_gaussian import GaussianNetwork
-from samples import ROOT
 from whole_networks import SCENARIOS
 
 
@@ -42,8 +40,3 @@ def test_every_option_has_a_scenario(monkeypatch):
 @pytest.mark.parametrize("page", PAGES_THAT_NEED_PYTORCH, ids=lambda page: page.name)
 def test_the_code_on_a_page_runs_and_prints_what_the_page_quotes(page, run):
     check_code_on(page, run)
-
-
-def test_the_api_reference_is_current():
-    maker = runpy.run_path(str(ROOT / "docs/make_api.py"))
-    assert maker["PAGE"].read_text(encoding="utf-8") == maker["page"](), "run python docs/make_api.py"

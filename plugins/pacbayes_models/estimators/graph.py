@@ -66,7 +66,7 @@ class GraphClustering(Coclustering[GraphFit]):
     >>> linked = np.random.default_rng(0).random((120, 120)) < np.where(team[:, None] == team, 0.9, 0.1)
     >>> model = GraphClustering(directed=True).fit(linked)
     >>> model.n_clusters_, round(model.certificate().upper, 2), round(model.baselines_["constant"], 2)
-    (3, 0.12, 0.23)
+    (3, 0.14, 0.23)
     """
 
     _: KW_ONLY

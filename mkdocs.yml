@@ -1,0 +1,96 @@
+site_name: pacbayes-toolkit
+site_description: How well a model will do on data it has not seen, with proof
+use_directory_urls: false
+exclude_docs: /building/
+hooks:
+  - docs/building/pages.py
+  - docs/building/mathematics.py
+watch: [README.md, examples, pacbayes_toolkit, plugins]
+extra_css: [style.css]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false
+  palette:
+    primary: blue grey
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+
+markdown_extensions:
+  - tables
+  - toc:
+      permalink: true
+  - pymdownx.highlight
+  - pymdownx.arithmatex:
+      generic: true
+      inline_syntax: [dollar]
+      block_syntax: []
+  - pymdownx.superfences:
+      custom_fences:
+        - name: math
+          class: formula
+          format: !!python/name:pymdownx.superfences.fence_div_format
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., plugins]
+          options:
+            docstring_style: null
+            extensions: [docs/building/docstrings.py]
+            filters: ["!^_"]
+            heading_level: 2
+            line_length: 80
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_labels: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - Home: index.md
+  - tutorial.md
+  - examples.md
+  - Certify a model:
+      - which-bound.md
+      - held-out.md
+      - own-models.md
+      - networks.md
+      - guesses.md
+  - Write and check a bound:
+      - plugins.md
+      - validation.md
+  - Co-clustering:
+      - models.md
+      - clusters.md
+  - Proofs:
+      - theorems.md
+      - theorems/bounded-losses.md
+      - theorems/one-predictor.md
+      - theorems/drawn-hypotheses.md
+      - theorems/other-moments.md
+      - theorems/frequencies-and-grids.md
+      - theorems/votes.md
+  - The project:
+      - files-and-command.md
+      - measurements.md
+      - architecture.md
+  - API reference:
+      - Every name: api.md
+      - api/certifying.md
+      - api/self-certifying-models.md
+      - api/co-clustering.md
+      - api/validating.md
+      - api/evidence.md
+      - api/plugins.md
+      - api/tools-for-models.md
