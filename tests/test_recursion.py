@@ -26,7 +26,8 @@ def test_no_prior_has_seen_a_row_that_judges_its_stage():
         return prior + 1
 
     def draw_loss(posterior, rng, rows):
-        judged.append((posterior, set(rows)))
+        if len(rows) <= len(ROWS):  # The others are the copies of rows that test the draws, and judge nothing.
+            judged.append((posterior, set(rows)))
         return rng.random(len(rows)) < 0.1
 
     stages = certified(update, draw_loss, fresh_draws=True).certificate.evidence.stages
@@ -43,6 +44,14 @@ def test_no_prior_has_seen_a_row_that_judges_its_stage():
         (4, later[3]),
         (3, later[3]),
     ]
+
+
+def test_rows_that_share_a_draw_are_refused_and_no_word_declares_otherwise():
+    with pytest.raises(pb.InputError, match="share one hypothesis; leave draws_per_row out"):
+        certified(draw_loss=lambda posterior, rng, rows: np.full(len(rows), rng.random() < 0.5))
+    for declaration in "draws_per_row", "fresh_draws":
+        with pytest.raises(pb.InputError, match="must be True or False"):
+            certified(**{declaration: "no"})
 
 
 def test_delta_is_accounted_for():

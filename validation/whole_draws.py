@@ -91,12 +91,12 @@ def unequal_columns():
     return {"X": np.tile([False, True], (1000, 1)), "n": 300}
 
 
-def recursive_on_a_wide_posterior(X, y, delta, rng):
+def recursive_on_a_wide_posterior(X, y, delta, rng, **options):
     def draw_loss(posterior, rng, rows):
         return rows[:, one_for_all(posterior, rng, len(rows))]
 
     even = np.array([0.5, 0.5])
-    settings = {"chunks": 2, "delta": delta, "seed": rng.integers(2**32), "progress": False}
+    settings = {"chunks": 2, "delta": delta, "seed": rng.integers(2**32), "progress": False} | options
     result = pb.certify_recursive(
         lambda prior, *_: prior, draw_loss, (X,), prior=even, kl=pb.categorical_kl, **settings
     )
@@ -166,6 +166,13 @@ SCENARIOS = (
         draws_per_row=True,
     ),
     scenario("recursive", recursive, longer_coins, draw=one_for_each, draws_per_row=True),
+    scenario(
+        "recursive: one draw that passes for many",
+        recursive_on_a_wide_posterior,
+        unequal_columns,
+        "share one hypothesis",
+        draws_per_row=True,
+    ),
     scenario("recursive: a memoriser", recursive_memoriser, ids_with_random_labels),
     scenario("recursive: a memoriser in place", recursive_memoriser, ids_with_random_labels, in_place=True),
     scenario("recursive: a memorising prior", recursive_memoriser, ids_with_random_labels, chunks=[1800, 200], gamma=0),

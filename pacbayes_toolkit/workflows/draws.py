@@ -57,11 +57,11 @@ class Drawer:
 
     def row_by_row(self, passes: int) -> Estimate:
         """Each row meets a hypothesis of its own in each pass."""
-        about_the_rows = self._doubts_about_copies()
+        about_the_rows = self.doubts_about_copies("give block_size in place of draws_per_row")
         means, checksums = self._summaries(self._tracked(passes), None)
         return Estimate(means, about_the_rows or _doubts_about(checksums))
 
-    def _doubts_about_copies(self) -> tuple[Condition, ...]:
+    def doubts_about_copies(self, remedy: str) -> tuple[Condition, ...]:
         """A sign test. If each row has its own draw, a copy of it in the same call is no nearer than one in another."""
         low, high = self.loss_range
         rounding = _ROUNDING * (high - low)
@@ -71,7 +71,7 @@ class Drawer:
         if nearer - further > math.sqrt(2 * _NATS_OF_A_REFUSAL * (nearer + further)):
             raise InputError(
                 "copies of a row get more alike losses within a call of draw_loss than between calls, so its rows "
-                "share one hypothesis; give block_size in place of draws_per_row"
+                f"share one hypothesis; {remedy}"
             )
         if within.max() <= rounding:
             return (not_fresh("two copies of a row never got different losses"),)

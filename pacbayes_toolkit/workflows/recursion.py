@@ -5,6 +5,7 @@ import copy
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Generic, TypeVar
 
@@ -13,7 +14,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from .._support import checks
-from .._support.arrays import Floats, Integers
+from .._support.arrays import Floats, Integers, Reals
 from .._support.progress import tracked
 from .._support.rows import Rows, common_length, take_rows
 from ..certificate import Certificate
@@ -21,7 +22,7 @@ from ..certification import certify
 from ..errors import InputError
 from ..evidence import ExcessLoss, Provenance, RecursiveLoss, Sampling
 from ..numerics.histograms import shares_on
-from .draws import not_fresh
+from .draws import Drawer, not_fresh
 from .held_out import checked_losses
 
 Posterior = TypeVar("Posterior")
@@ -96,8 +97,10 @@ def certify_recursive(
     share = checks.fraction("monte_carlo_share", monte_carlo_share)
     if checks.finite("gamma", gamma, 0).ndim:
         raise InputError(f"gamma must be one number, not {gamma!r:.60}")
-    # Two streams, so that the draws share no randomness with a learner that uses the same seed.
-    shuffling, drawing = np.random.default_rng(checks.whole_number("seed", seed, least=0)).spawn(2)
+    draws_per_row = checks.truth_value("draws_per_row", draws_per_row)
+    fresh_draws = checks.truth_value("fresh_draws", fresh_draws)
+    # Streams of their own, so that the draws share no randomness with a learner that uses the same seed.
+    shuffling, drawing, testing = np.random.default_rng(checks.whole_number("seed", seed, least=0)).spawn(3)
     order = shuffling.permutation(total)
 
     # All learning comes first, so that nothing which the bound sees can steer it. The chain holds copies, as a learner
@@ -110,6 +113,11 @@ def certify_recursive(
             raise InputError("update returned None; it must return the next posterior")
         chain.append(copy.deepcopy(posterior))
 
+    if draws_per_row:
+        for posterior in chain[1:]:
+            drawer = Drawer(partial(_flat_losses, draw_loss, posterior), data, total, loss_range, testing, progress)
+            drawer.doubts_about_copies("leave draws_per_row out")  # It refuses a shared draw. Frozen ones show below.
+
     judge = _Judge(draw_loss, data, loss_range, drawing, draws_per_row, progress)
     stages: list[ExcessLoss] = []
     for start, (last, posterior) in zip(starts, pairwise(chain), strict=True):
@@ -121,6 +129,15 @@ def certify_recursive(
     )
     certificate = certify(RecursiveLoss(stages=stages, provenance=provenance), delta=delta, share=share)
     return CertifiedRecursion(posterior=chain[-1], certificate=certificate)
+
+
+def _flat_losses(draw_loss: Callable[..., ArrayLike], posterior: object, rng: Generator, *rows: Rows) -> Reals:
+    """The losses on the `rows`, which may come as a column."""
+    losses = np.asanyarray(draw_loss(posterior, rng, *rows))
+    count = common_length(rows)
+    if losses.size != count:
+        raise InputError(f"draw_loss must return a loss for each of its {count} rows, not {losses.size}")
+    return losses.ravel()
 
 
 def _check_call(name: str, function: Callable[..., object], arguments: Sequence[str]) -> None:
@@ -180,9 +197,7 @@ class _Judge:
         drawn = []
         are_errors = True
         for part in tracked(parts, len(parts), "Drawing hypotheses", self.progress):
-            losses = np.asanyarray(self.draw_loss(posterior, self.rng, *(take_rows(each, part) for each in self.data)))
-            if losses.size != len(part):
-                raise InputError(f"draw_loss must return a loss for each of its {len(part)} rows, not {losses.size}")
+            losses = _flat_losses(self.draw_loss, posterior, self.rng, *(take_rows(each, part) for each in self.data))
             are_errors &= losses.dtype == bool
-            drawn.append(checked_losses("the drawn loss", losses, self.loss_range).ravel())
+            drawn.append(checked_losses("the drawn loss", losses, self.loss_range))
         return np.concatenate(drawn), are_errors

@@ -69,6 +69,7 @@ def certify_stochastic(
     arrays = data.data if isinstance(data, LearntPrior) else data or ()
     n = common_length(arrays) if n is None else n
     draws_per_row = checks.truth_value("draws_per_row", draws_per_row)
+    fresh_draws = checks.truth_value("fresh_draws", fresh_draws)
     block_size = _checked_block_size(block_size, draws_per_row, has_data=data is not None)
     provenance = _provenance(data, draws_per_row, checks.whole_number("candidates", candidates))
     share = checks.fraction("monte_carlo_share", monte_carlo_share)
