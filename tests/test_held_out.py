@@ -195,6 +195,20 @@ def test_the_readers_doubts_reach_every_side(line, run):
     assert "empty rows" in run(line, "--json").json["conditions"][0]
 
 
+@pytest.mark.parametrize("gaps", ["first", "last"])
+@pytest.mark.parametrize("writer", ["to_csv", "to_parquet", "to_json"])
+def test_examples_without_values_are_doubted_even_if_they_were_sorted_to_an_end(gaps, writer, run):
+    frame = pd.DataFrame({"a": 9 * [0.25, None], "b": 9 * [0.5, None]}).sort_values("a", na_position=gaps)
+    getattr(frame, writer)("f", **({"orient": "records", "lines": True} if writer == "to_json" else {"index": False}))
+    assert "empty rows" in run("difference f a b --json").json["conditions"][0]
+
+
+@pytest.mark.parametrize("text", ["a,b\n\n0,1\n1,1\n\n \n", '{"a": 0, "b": 1}\n{"a": 1, "b": 1}\n\n'])
+def test_blank_lines_around_the_data_are_no_examples(text, run):
+    Path("f").write_text(text)
+    assert run("difference f a b --json").json["conditions"] == []
+
+
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [

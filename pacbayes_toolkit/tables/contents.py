@@ -14,7 +14,7 @@ from typing import IO
 from bs4.dammit import UnicodeDammit
 
 from .._support.limits import MAX_FILE_BYTES, MAX_UNPACKING, check_limit
-from ..errors import InputError
+from ..errors import InputError, raise_if_the_machine_failed
 from .delimited.dialect import no_data
 from .formats import parsing
 
@@ -79,8 +79,12 @@ def _bytes_at(path: str) -> bytes:
         check_limit(file.stat().st_size, MAX_FILE_BYTES, "bytes", "use a part of the data")
         if file.is_char_device() or file.is_dir():
             raise InputError(f"{path} is a {'folder' if file.is_dir() else 'device'}; give one file or a pipe")
-        return file.read_bytes()
+        if file.is_file():
+            return file.read_bytes()
+        with file.open("rb") as pipe:  # It has no size to check beforehand.
+            return _within(MAX_FILE_BYTES, pipe)
     except OSError as error:
+        raise_if_the_machine_failed(error)
         raise InputError(f"cannot read {name_of(path)}: {error.strerror}; check the path") from None
 
 

@@ -14,7 +14,7 @@ from ..evidence import Condition
 from .formats import check_shape
 from .table import Table
 
-START = re.compile(r"(%.*\s*|\*network.*\s*)*\*vertices\s+\d", re.IGNORECASE)
+START = re.compile(r"(?:(?:%|\*network).*+\s*+)*+\*vertices\s+\d", re.IGNORECASE)
 _WORD = re.compile(r'"[^"]*"|\S+')
 _LINKS = ("*arcs", "*edges")
 _NEIGHBOURS = ("*arcslist", "*edgeslist")

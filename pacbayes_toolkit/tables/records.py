@@ -22,7 +22,7 @@ def are_json_lines(text: str) -> bool:
 
 def json_lines_text(text: str, source: str) -> str:
     """Comma-separated text: a header with every key, and then a line for each of the file's."""
-    lines = text.split("\n")[:-1]
+    lines = text.rstrip().split("\n")
     check_limit(len(lines), MAX_ROWS, "rows", _PARTLY)
     rows = [_fields_on(line, number, source) for number, line in enumerate(lines, 1)]
     keys = list(dict.fromkeys(key for row in rows for key in row))

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._support.limits import MAX_ROWS, check_limit
 from ..errors import InputError, unknown_name
 from .delimited.fields import UNCOMPUTED
 from .formats import parsing
@@ -64,6 +65,7 @@ def _as_text(rows: list[list[str]]) -> str:
     width = max(map(len, rows))
     while not rows[-1]:
         rows.pop()
+    check_limit(width * len(rows), MAX_ROWS, "cells in the sheet's range", "delete any stray cell far from the table")
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in rows)
     return text.getvalue()

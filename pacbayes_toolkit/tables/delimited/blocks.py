@@ -14,6 +14,7 @@ from ...evidence import Condition
 from .chunks import check_quotes, chunks, may_have_a_field_after_a_gap
 from .dialect import Dialect, no_data
 from .fields import SHEET_ERRORS, distinct_fields
+from .opening import Opening
 
 _COMMENT_MARKS = ("#", "%")
 _MARKED_LABEL = re.compile(r"[#%]\w+$")
@@ -131,9 +132,11 @@ def refuse_short_rows(dialect: Dialect, first_line: int) -> None:
             )
 
 
-def doubts_about_gaps(dialect: Dialect, first_line: int) -> tuple[Condition, ...]:
+def doubts_about_gaps(opening: Opening, header: bool) -> tuple[Condition, ...]:
     """Where rows have no ids, an empty one among them may be an example whose values are missing."""
-    line = dialect.first_gap(first_line)
+    dialect = opening.dialect
+    top = opening.top_line if header else opening.wishes.skip + 1
+    line = dialect.first_gap(opening.first_line(header)) or dialect.first_row_of_empty_fields(top)
     if line is None:
         return ()
     doubt = f"empty rows, from line {line} on, were left out, but may stand for missing values"

@@ -17,7 +17,7 @@ from .dialect import Dialect
 from .quotes import QUOTINGS, remedy_for, stray_quotes
 from .rows import STAND_IN, one_character_for
 
-_CHUNK_FIELDS = 100_000
+_CHUNK_FIELDS = 500_000
 _MOST_COLUMNS_FOR_PANDAS = 5000  # Its time grows with their square, and here passes that of Python's own parser.
 
 

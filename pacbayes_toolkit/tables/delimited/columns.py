@@ -1,6 +1,7 @@
 """Which columns of a long table hold the ids, and which the value."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from ..._support.limits import MAX_AXES, check_limit
 from ..._support.text import counted
@@ -29,6 +30,12 @@ class Columns:
         self._numbers = [place + 1 for place in opening.dialect.places]
         named = zip(opening.top, opening.dialect.places, strict=True)
         self.names = [without_its_type(name) if header and name else unnamed(place) for name, place in named]
+
+    def positions(self, columns: Iterable[Column]) -> list[int]:
+        """That of each column. There may be very many, so a name that just one has is looked up directly."""
+        uses = Counter(self.names)
+        by_name: dict[Column, int] = {name: at for at, name in enumerate(self.names) if uses[name] == 1}
+        return [by_name[column] if column in by_name else self.position(column) for column in columns]
 
     def position(self, column: Column) -> int:
         """Where the column of this name or number stands."""

@@ -149,6 +149,13 @@ class Dialect:
         gap = empty_line.search(self.text, self.offset_of(first_line), end_of_data)
         return None if gap is None else self.line_at(gap.start()) - self.added_lines
 
+    def first_row_of_empty_fields(self, first_line: int) -> int | None:
+        """Unlike a blank line, such a row was written on purpose, even at an end of the data."""
+        marks = re.escape(f'"{self.delimiter.strip(" ")}')
+        empty_fields = re.compile(f"^ *+[{marks}][ {marks}]*+\n", re.MULTILINE)
+        row = empty_fields.search(self.text, self.offset_of(first_line))
+        return None if row is None else self.line_at(row.start()) - self.added_lines
+
     def offset_of(self, line: int) -> int:
         """Where in the text a line begins."""
         return sum(map(len, itertools.islice(lines_of(self.text), line - 1)))

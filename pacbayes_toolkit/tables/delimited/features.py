@@ -98,7 +98,7 @@ def _kinds_by_position(opening: Opening, columns: Columns, ids: Sequence[int], v
     if not wanted:
         return {}
     if isinstance(wanted, Mapping):
-        kinds = {columns.position(name): kind for name, kind in wanted.items()}
+        kinds = dict(zip(columns.positions(wanted), wanted.values(), strict=True))
         if len(kinds) < len(wanted) or value in kinds:
             raise InputError("a column is named twice; give the value and each feature its own")
         return kinds

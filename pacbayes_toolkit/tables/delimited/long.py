@@ -49,7 +49,8 @@ def long_table(opening: Opening, header: bool, values: Values) -> Table:
     # Leaving out the examples on which a model failed would flatter the rest.
     leaves_values_out = bool(opening.wishes.missing) and value_column is not None and not rows_are_examples
     if rows_are_examples:
-        others = [at for at in range(1, opening.width) if at not in used and not columns.is_blank(at)]
+        unused = sorted(set(range(1, opening.width)) - set(used))
+        others = [at for at in unused if not columns.is_blank(at)]
     for block in blocks(dialect, opening.first_line(header), used, opening.top if header else (), notes, others):
         if leaves_values_out:
             marked = values.marked(block.fields[:, len(id_columns)], block.where)
@@ -101,7 +102,7 @@ def about_the_ignored(names: Sequence[str], used: Sequence[int]) -> list[str]:
 def _doubts_about_bare_rows(opening: Opening, header: bool) -> tuple[Condition, ...]:
     """Where each row is an example, a header can pass for one, and a missing one for an empty row."""
     first_line = opening.first_line(header)
-    doubts = doubts_about_gaps(opening.dialect, first_line)
+    doubts = doubts_about_gaps(opening, header)
     if opening.wishes.header is None and not header and may_be_numbered_by_pandas(opening):
         counted_as = "was counted as a value" if opening.width == 1 else "was taken to begin a row of data"
         doubt = f"the 0 on line {first_line} {counted_as}, but pandas writes such a header"

@@ -66,7 +66,7 @@ def wide_table(opening: Opening, header: bool, values: Values) -> Table:
         lines=lines,
         notes=tuple(notes),
         labelled=labelled or header,
-        conditions=() if labelled else doubts_about_gaps(dialect, first_line),
+        conditions=() if labelled else doubts_about_gaps(opening, header),
     )
 
 
