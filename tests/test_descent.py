@@ -19,6 +19,11 @@ def random_features(rng, n, width=3):
     return Features(rng.integers(width, size=n).astype(np.uint16), rng.random(n).astype(np.float32), width)
 
 
+def observing(features):
+    """The observations and the featuring that a layout takes. Each observation is just its own position."""
+    return np.arange(len(features.slots)), lambda at: Features(features.slots[at], features.weights[at], features.width)
+
+
 @settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 10)), min_size=1, max_size=3), st.integers(0, 99))
 def test_a_grid_sums_each_observation_into_every_cell(axes, seed):
@@ -29,7 +34,7 @@ def test_a_grid_sums_each_observation_into_every_cell(axes, seed):
     for row, cell in itertools.product(range(30), np.ndindex(clusters)):
         shares = [q[column[row], cluster] for q, column, cluster in zip(assignments, codes, cell, strict=True)]
         expected[features.slots[row]][cell] += features.weights[row] * np.prod(shares)
-    assert Grid(codes, sizes, lambda: features).table(assignments) == pytest.approx(expected)
+    assert Grid(codes, sizes, *observing(features)).table(assignments) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -42,9 +47,7 @@ def test_pairs_that_are_not_listed_count_as_the_first_feature(directed):
     for (tail, head), slot in [*zip(listed, slots, strict=True), *((pair, 0) for pair in absent)]:
         cells = np.outer(q[tail], q[head])
         expected[slot] += cells if directed else (cells + cells.T) / 2
-    layout = Pairs(
-        list(listed.T), 7, lambda: Features(slots, np.ones(6, dtype=np.float32), 3), directed, list(missing.T)
-    )
+    layout = Pairs(list(listed.T), 7, *observing(Features.one_hot(slots, 3)), directed, list(missing.T))
     assert layout.table([q]) == pytest.approx(expected)
 
 
@@ -55,7 +58,7 @@ def information(q):
 def test_the_descent_ends_where_finite_differences_find_no_way_down():
     rng = np.random.default_rng(0)
     codes, features = [rng.integers(6, size=80).astype(np.int32) for _ in range(2)], random_features(rng, 80)
-    layout, prices = Grid(codes, (6, 6), lambda: features), 0.3 * rng.standard_normal((3, 2, 2))
+    layout, prices = Grid(codes, (6, 6), *observing(features)), 0.3 * rng.standard_normal((3, 2, 2))
 
     def objective(logits):
         assignments = [np.exp(each) / np.exp(each).sum(axis=1, keepdims=True) for each in logits]
@@ -115,7 +118,7 @@ def test_pairs_end_where_finite_differences_find_no_way_down(directed, unlisted_
     pairs = rng.permutation(list((itertools.permutations if directed else itertools.combinations)(range(8), 2)))
     listed, missing = pairs[:18].astype(np.int32), pairs[18:21].astype(np.int32)
     features = Features.one_hot(rng.integers(3, size=18), 3)
-    layout = Pairs(list(listed.T), 8, lambda: features, directed, list(missing.T) if unlisted_count else ())
+    layout = Pairs(list(listed.T), 8, *observing(features), directed, list(missing.T) if unlisted_count else ())
     prices = 0.15 * rng.standard_normal((3, 2, 2))
     prices = prices if directed else (prices + prices.swapaxes(1, 2)) / 2
     prices += 0.4 * np.eye(2)  # Alike ends cost more, so that both clusters stay in use.

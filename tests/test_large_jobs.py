@@ -3,6 +3,7 @@
 from unittest import mock
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from scipy import sparse
 
 import pacbayes_toolkit as pb
 from pacbayes_models import DensityCoclustering, GraphClustering, RatingCoclustering, ids
-from pacbayes_models.fitting import sums
+from pacbayes_models.fitting import grid
 from pacbayes_toolkit.tables.delimited import chunks
 from samples import graph, ratings
 
@@ -35,7 +36,7 @@ def test_whole_numbers_are_encoded_alike_whether_they_are_small_or_not(numbers, 
 
 @pytest.mark.parametrize("blur", [0, 0.4], ids=["on the levels", "between them"])
 def test_sums_in_many_parts_give_the_loss_of_the_cells(blur, monkeypatch):
-    monkeypatch.setattr(sums, "_ENTRIES_IN_A_PART", 100)
+    monkeypatch.setattr(grid, "_OBSERVATIONS_IN_A_PART", 100)
     frame = ratings()
     frame["rating"] -= blur * (frame["user"] % 3) * (frame["rating"] > 1)
     model = RatingCoclustering(2, beta=1, scale=(1, 5), levels=5).fit(frame, "rating")
@@ -45,7 +46,7 @@ def test_sums_in_many_parts_give_the_loss_of_the_cells(blur, monkeypatch):
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_and_so_they_do_for_a_graph(directed, monkeypatch):
-    monkeypatch.setattr(sums, "_ENTRIES_IN_A_PART", 100)
+    monkeypatch.setattr(grid, "_OBSERVATIONS_IN_A_PART", 100)
     model = GraphClustering(3, beta=1, directed=directed).fit(graph())
     assert model.n_clusters_ == 3
     assert model.certificate().empirical == pytest.approx(model.evaluate(graph().toarray())["gibbs"], rel=1e-12)
@@ -105,3 +106,16 @@ def test_a_parquet_list_is_read_a_column_at_a_time_as_its_text_is(tmp_path, opti
     frame.to_csv(tmp_path / "list.csv", index=False)
     columnar, text = (pb.read_table(tmp_path / name, **options).to_frame() for name in ("list.parquet", "list.csv"))
     assert columnar.astype(str).equals(text.astype(str))
+
+
+def test_a_banner_of_comment_marks_is_just_a_comment(tmp_path):
+    (tmp_path / "edges.txt").write_text(f"{80 * '%'}\n" + 30 * "% about it  \n" + "a b\nb c\nc d\n")
+    assert len(pb.read_table(tmp_path / "edges.txt", header=False)) == 3
+
+
+def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD20000"] = 1
+    book.save(tmp_path / "stray.xlsx")
+    with pytest.raises(pb.InputError, match="stray cell"):
+        pb.read_table(tmp_path / "stray.xlsx")

@@ -204,3 +204,12 @@ def test_another_tools_labels_are_certified_as_given():
     assert model.cell_table_.tolist() == [[1, 4], [5, 2]]
     with pytest.raises(pb.InputError, match="no cluster label"):
         model.fit(X, Y, cluster_labels=[labels[0], {0: "even"}])
+
+
+def test_folding_in_finds_the_axes_by_their_names():
+    model = RatingCoclustering(2, beta=1, scale=(1, 5)).fit(ratings(), "rating")
+    new = pd.DataFrame({"user": 4 * [1000], "item": [0, 1, 2, 3], "rating": [5, 2, 5, 2]})
+    for columns in ["user", "item", "rating"], ["item", "user", "rating"]:
+        folded = model.fold_in(pb.read_table(new[columns]))
+        assert folded.ids_[0].tolist() == [*model.ids_[0], 1000]
+        assert folded.predict([[1000, 4], [1000, 5]], rule="median").tolist() == [5, 2]

@@ -79,9 +79,10 @@ def folded_in(fit: RatingFit, table: pb.Table, axis: int) -> RatingFit:
         raise pb.InputError(f"axis must be below {len(codes)}, the number of axes")
     if (known := codes[axis] >= 0).any():
         raise pb.InputError(f"{table.where(int(known.argmax()))} has an id that the model knows; refit to add to it")
-    new_ids = table.ids[axis]
+    place = fit.places_in(table)[axis]
+    new_ids = table.ids[place]
     partners = [_rows_from_the_start(predictor, other, codes[other]) for other in range(len(codes)) if other != axis]
-    runs = Runs.grouped(table.codes[axis], len(new_ids), partners, features)
+    runs = Runs.grouped(table.codes[place], len(new_ids), partners, features)
     members = []
     for member in predictor.members:
         others = [assignment for other, assignment in enumerate(member.assignments) if other != axis]
@@ -93,7 +94,7 @@ def folded_in(fit: RatingFit, table: pb.Table, axis: int) -> RatingFit:
     ids[axis] = joined(ids[axis], new_ids)
     seen = list(predictor.seen)
     seen[axis] = np.append(seen[axis], np.ones(len(new_ids), dtype=bool))
-    codes[axis] = len(fit.ids[axis]) + table.codes[axis]
+    codes[axis] = len(fit.ids[axis]) + table.codes[place]
     return replace(
         fit,
         ids=tuple(ids),

@@ -1,39 +1,47 @@
 """The layout in which each axis has an assignment of its own."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, Values
 from .layout import Costs, Sweeps, best_response, entropy_of, information, mass_of
-from .sums import Features, Runs, Summer, for_rows_of_sums
+from .sums import Featuring, Runs, Summer, for_rows_of_sums
+
+# These serve speed and memory alone, which validation/scale.py measures.
+_OBSERVATIONS_IN_A_PART = 1 << 19
+_FEWEST_IN_A_PART_FOR_AN_ID = 8  # Each part has a place for every id.
 
 
 class Grid:
-    """Observations at positions `codes` of a grid with `sizes` ids on its axes, and `width` features.
+    """Values `observed` at positions `codes` of a grid with `sizes` ids on its axes, as `width` features.
 
-    An axis is grouped on first use. `features` is called each time, as keeping its result would double the memory.
+    An axis is grouped on first use, a part of the observations at a time. So no features are held but the grouped ones.
+    And as observations are sorted, the partners of a part lie close together, and their rows stay in the cache.
     """
 
-    def __init__(self, codes: Sequence[Integers], sizes: Sequence[int], features: Callable[[], Features]) -> None:
+    def __init__(self, codes: Sequence[Integers], sizes: Sequence[int], observed: Values, featuring: Featuring) -> None:
         self.sizes = tuple(sizes)
+        self.width = featuring(observed[:0]).width
         self._codes = codes
-        self._features = features
-        first = features()
-        self.width = first.width
-        self.interpolated = first.rows is not None
-        self._runs = {0: self._grouped(0, first)}
+        self._observed = observed
+        self._featuring = featuring
+        self._runs: dict[int, list[Runs]] = {}
+        self.interpolated = sum(len(part.weights) for part in self.runs(0)) > len(observed)
 
     def runs(self, axis: int) -> list[Runs]:
-        """The observations, grouped by their ids on `axis`."""
+        """The parts of the observations, each grouped by their ids on `axis`."""
         if axis not in self._runs:
-            self._runs[axis] = self._grouped(axis, self._features())
+            step = max(_OBSERVATIONS_IN_A_PART, _FEWEST_IN_A_PART_FOR_AN_ID * self.sizes[axis])
+            starts = range(0, max(1, len(self._observed)), step)
+            self._runs[axis] = [self._grouped(axis, slice(start, start + step)) for start in starts]
         return self._runs[axis]
 
-    def _grouped(self, axis: int, features: Features) -> list[Runs]:
-        return Runs.in_parts(self._codes, axis, self.sizes[axis], features)
+    def _grouped(self, axis: int, part: slice) -> Runs:
+        partners = [codes[part] for other, codes in enumerate(self._codes) if other != axis]
+        return Runs.grouped(self._codes[axis][part], self.sizes[axis], partners, self._featuring(self._observed[part]))
 
     def for_every_slot(self, scores: Floats) -> Floats:
         return scores

@@ -1,15 +1,15 @@
 """The layout in which both ends of a pair share one assignment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, Values
 from .grid import Grid
 from .layout import Costs, Sweeps, best_response, entropy_of, information, mass_of
-from .sums import Features, Summer, for_rows_of_sums
+from .sums import Features, Featuring, Summer, for_rows_of_sums
 
 _SHORTEST_STEP = 0.01  # Seven halvings. Set by hand, not tuned.
 
@@ -42,19 +42,20 @@ class Pairs:
         self,
         codes: Sequence[Integers],
         nodes: int,
-        features: Callable[[], Features],
+        observed: Values,
+        featuring: Featuring,
         directed: bool,
         missing: Sequence[Integers] = (),
     ) -> None:
-        listed = Grid(codes, (nodes, nodes), features)
+        listed = Grid(codes, (nodes, nodes), observed, featuring)
         self.sizes: tuple[int, ...] = (nodes,)
         self.interpolated = listed.interpolated
         self._directed = directed
         self._observes_unlisted_pairs = bool(missing)
         self._grids = [listed]
         if missing and len(missing[0]):
-            one_slot = partial(Features.one_hot, np.zeros(len(missing[0]), np.uint16), 1)
-            self._grids.append(Grid(missing, (nodes, nodes), one_slot))
+            first_slot = np.zeros(len(missing[0]), np.uint16)
+            self._grids.append(Grid(missing, (nodes, nodes), first_slot, partial(Features.one_hot, width=1)))
         self._features = listed.width
         self._slots_on_a_side = sum(grid.width for grid in self._grids)
         self._sides = 2 if directed else 1

@@ -29,7 +29,7 @@ _LEAST_SPREAD = 1e-6
 def feature_totals(layout: Layout, axis: int) -> Floats:
     """For each id, the total of each feature over its listed observations."""
     summer = layout.listed_sums(axis, one_cluster(layout, np.float32))
-    return np.concatenate([summer(block)[:, :, 0] for block in summer.blocks()])
+    return np.concatenate([summer(block)[:, :, 0].copy() for block in summer.blocks()])
 
 
 class Spectrum:

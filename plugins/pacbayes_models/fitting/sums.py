@@ -1,16 +1,16 @@
 """Observations grouped by id, and the sums S[x, feature, other clusters] that every step is built on."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from pacbayes_toolkit.authoring import blocks
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, Values
 from . import kernels
 from .gathering import LANES, LOOK_AHEAD, gather, gather_products
 
@@ -18,8 +18,6 @@ from .gathering import LANES, LOOK_AHEAD, gather, gather_products
 _NUMBERS_IN_A_BLOCK = 120_000
 _FEWEST_IDS_IN_A_BLOCK = 32
 _HUGE_IDS_IN_A_BLOCK = 4  # Where the sums of one id already fill it.
-_ENTRIES_IN_A_PART = 1 << 20
-_FEWEST_ENTRIES_OF_A_PART_FOR_AN_ID = 8  # Each part has a place for every id.
 _MOST_COUNTERS_FOR_AN_ENTRY = 2
 _WORDS_COPIED_FOR_AN_ENTRY = 8
 
@@ -41,12 +39,9 @@ class Features:
         """Each observation adds 1 to its slot."""
         return cls(slots.astype(np.uint16, copy=False), np.broadcast_to(np.float32(1), len(slots)), width)
 
-    def part(self, entries: slice, codes: Sequence[Integers]) -> tuple[Self, Sequence[Integers]]:
-        """Some of the entries, and the `codes` of the observations that their `rows` then count."""
-        part = replace(self, slots=self.slots[entries], weights=self.weights[entries])
-        if self.rows is None:
-            return part, [column[entries] for column in codes]
-        return replace(part, rows=self.rows[entries]), codes
+
+Featuring: TypeAlias = Callable[[Values], Features]
+"""From some observed values to their features, whose slots mean the same for any of them."""
 
 
 def padded_width(width: int) -> int:
@@ -83,20 +78,6 @@ class Runs:
     slots: Integers
     partners: Integers
     weights: Floats
-
-    @classmethod
-    def in_parts(cls, codes: Sequence[Integers], axis: int, size: int, features: Features) -> list[Self]:
-        """The entries, grouped by their ids on `axis`, of which there are `size`.
-
-        Observations are sorted, so the partners of one part lie close together and their rows stay in the cache.
-        """
-        step = max(_ENTRIES_IN_A_PART, _FEWEST_ENTRIES_OF_A_PART_FOR_AN_ID * size)
-        parts = []
-        for start in range(0, max(1, len(features.slots)), step):
-            of_part, columns = features.part(slice(start, start + step), codes)
-            partners = [column for other, column in enumerate(columns) if other != axis]
-            parts.append(cls.grouped(columns[axis], size, partners, of_part))
-        return parts
 
     @cached_property
     def slots_in_use(self) -> Integers:

@@ -8,16 +8,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 import pacbayes_toolkit as pb
-from pacbayes_toolkit.authoring import blocks
 
 from ..arrays import Floats, Integers, Items, Values
-from ..fitting.sums import Features
+from ..fitting.sums import Features, Featuring
 from ..ids import positions_in
 
 # More levels cost nats in every cell, and more knots time. These were set by hand, not tuned.
@@ -37,7 +37,6 @@ _ON_A_KNOT = 1e-13  # Only rounding, such as that of 0.3 on a grid of tenths, is
 _ON_A_LEVEL = 1e-6  # Also after rounding to single precision.
 _NEGLIGIBLE = 1e-12
 _MOST_CATEGORIES_LISTED = 12
-_WORKING_COPIES = 16  # Of a block of values, with room to spare, so that they stay in the cache.
 
 
 class Loss(ABC):
@@ -102,9 +101,9 @@ class Loss(ABC):
         """The value that each of the `features` stands for."""
         return self.levels
 
-    def fine_features(self, observed: Values) -> tuple[Features, Values]:
-        """Features for evidence, where the knots miss some values, and the value that each stands for."""
-        return self.features(observed), self.knots()
+    def fine_featuring(self, observed: Values) -> tuple[Featuring, Values]:
+        """The features for evidence, where the knots miss some values, and the value that each stands for."""
+        return self.features, self.knots()
 
     def best(self, table: Floats) -> Integers:
         """The best level of each cell."""
@@ -151,16 +150,16 @@ class ScaleLoss(Loss):
     def with_levels(self, count: int | None, observed: Values, n: int) -> Self:
         return replace(self, count=count or self._suitable_count(observed, n))
 
-    def fine_features(self, observed: Values) -> tuple[Features, Values]:
+    def fine_featuring(self, observed: Values) -> tuple[Featuring, Values]:
         """Spreading a value over two, with the same mean, can only raise the bound on a convex loss."""
         if len(pd.unique(observed[:_VALUES_LOOKED_AT_FIRST])) <= _MOST_EXACT_VALUES:
-            slots, distinct = pd.factorize(observed)
+            distinct = pd.unique(observed)
             if len(distinct) <= _MOST_EXACT_VALUES:
-                return Features.one_hot(slots, len(distinct)), distinct
+                return partial(_one_hot_among, distinct), distinct
         steps = min(self.count - 1, _MOST_FINE_STEPS)
         knots_in_a_step = math.ceil(_MOST_EXACT_VALUES / steps)
         knots = steps * knots_in_a_step + 1
-        return self._interpolated(observed, knots, np.float64), np.linspace(self.low, self.high, knots)
+        return partial(self._interpolated, knots=knots, dtype=np.float64), np.linspace(self.low, self.high, knots)
 
     def directions(self) -> Floats:
         return np.linspace(0, 1, len(self.knots()))[:, None]
@@ -174,26 +173,23 @@ class ScaleLoss(Loss):
     def _interpolated(self, observed: Floats, knots: int, dtype: type[np.floating]) -> Features:
         """Each value as a mixture of the two nearest of equally spaced knots, with the same mean."""
         n = len(observed)
-        below = np.empty(n, dtype=np.uint16)
-        between = np.empty(n, dtype=bool)
-        upper_shares = []
-        for block in blocks(n, _WORKING_COPIES):
-            position = self._unit_values(observed[block]) * (knots - 1)
-            below[block] = position + _ON_A_KNOT
-            upper_share = position - below[block]
-            between[block] = upper_share > _ON_A_KNOT
-            upper_shares.append(upper_share[between[block]])
+        position = self._unit_values(observed) * (knots - 1)
+        below = (position + _ON_A_KNOT).astype(np.uint16)
+        upper_share = np.subtract(position, below, out=position)
+        between = upper_share > _ON_A_KNOT
         if not between.any():
             return Features.one_hot(below, knots)
+        upper_share[~between] = 0
         # Every value has an entry at the knot below it. Those between two have a second, and those entries come last.
-        weights = np.concatenate([np.zeros(n, dtype), *upper_shares], dtype=dtype)
-        del upper_shares
-        lower_weights, upper_weights = np.split(weights, [n])
-        lower_weights[between] = upper_weights
-        np.subtract(1, lower_weights, out=lower_weights)
+        weights: Floats = np.concatenate([upper_share, upper_share[between]], dtype=dtype)
+        np.subtract(1, upper_share, out=weights[:n])
         slots = np.append(below, below[between] + np.uint16(1))
         rows = np.arange(n, dtype=np.int32)
         return Features(slots, weights, knots, np.append(rows, rows[between]))
+
+
+def _one_hot_among(distinct: Values, observed: Values) -> Features:
+    return Features.one_hot(pd.Index(distinct).get_indexer(pd.Index(observed)), len(distinct))
 
 
 class AbsoluteLoss(ScaleLoss):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..fitting.grid import Grid
 from ..fitting.layout import TINY, Layout
 from ..fitting.pairs import Pairs
 from ..fitting.starts import Spectrum, axes_to_split, on_sphere, soft_k_means
-from ..fitting.sums import Features
+from ..fitting.sums import Features, Featuring
 from ..ids import occurring
 from ..predictors.density import DensityMember, DensityPredictor, entropy, multi_information, pointwise_information
 from .base import COMPARISON_DELTA, Problem, split_size
@@ -86,13 +86,13 @@ class DensityProblem(Problem[DensityPredictor]):
             return self.codes
         return [symbols[codes] for symbols, codes in zip(self._symbols, self.codes, strict=True)]
 
-    def _features(self) -> Features:
-        weights = self.observed * (self.n / self.observed.sum())
-        return Features(np.zeros(len(weights), dtype=np.uint16), weights.astype(np.float32), 1)
+    @property
+    def _featuring(self) -> Featuring:
+        return partial(_as_one_feature, self.n / self.observed.sum())
 
     @cached_property
     def layout(self) -> Layout:
-        return Grid(self._rows_as_symbols, self._alphabet_sizes, self._features)
+        return Grid(self._rows_as_symbols, self._alphabet_sizes, self.observed, self._featuring)
 
     def costs(self, table: Floats) -> Floats:
         """−PMI, so that the total is −N·I(C₁; …; C_d)."""
@@ -208,11 +208,16 @@ class CommunityProblem(DensityProblem):
 
     @cached_property
     def layout(self) -> Layout:
-        return Pairs(self._rows_as_symbols, self._alphabet_sizes[0], self._features, self.directed)
+        return Pairs(self._rows_as_symbols, self._alphabet_sizes[0], self.observed, self._featuring, self.directed)
 
     def _for_each_axis(self, assignments: Sequence[Floats]) -> Sequence[Floats]:
         (shared,) = assignments
         return [shared, shared]
+
+
+def _as_one_feature(unit: float, observed: Floats) -> Features:
+    weights = (unit * observed).astype(np.float32)
+    return Features(np.zeros(len(weights), dtype=np.uint16), weights, 1)
 
 
 def _open_symbols(occurs: Mask) -> Integers:

@@ -1,9 +1,9 @@
 """Predicting a value at each position of a grid."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self, TypedDict
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..arrays import Floats, Integers, Mask, Values
 from ..fitting.grid import Grid
 from ..fitting.layout import TINY, Layout, one_cluster
 from ..fitting.starts import Spectrum, axes_to_split, on_sphere, soft_k_means, soft_quantiles
-from ..fitting.sums import Features
+from ..fitting.sums import Featuring
 from ..ids import compared_with_next, occurring
 from ..predictors.levels import LevelMember, LevelPredictor
 from ..predictors.losses import Loss
@@ -86,10 +86,10 @@ class LevelProblem(Problem[LevelPredictor]):
 
     @cached_property
     def layout(self) -> Layout:
-        return self._layout_of(partial(self.loss.features, self.observed))
+        return self._layout_of(self.loss.features)
 
-    def _layout_of(self, features: Callable[[], Features]) -> Layout:
-        return Grid(self._compact_codes, [int(seen.sum()) for seen in self.seen], features)
+    def _layout_of(self, featuring: Featuring) -> Layout:
+        return Grid(self._compact_codes, [int(seen.sum()) for seen in self.seen], self.observed, featuring)
 
     def costs(self, table: Floats) -> Floats:
         return self.loss.costs_at(self.loss.best(table)) * self.loss.weight(self._constant_loss)
@@ -201,14 +201,11 @@ class LevelProblem(Problem[LevelPredictor]):
         """The layout that evidence is summed on, and the value that each of its features stands for."""
         if not self.layout.interpolated:
             return self.layout, self.loss.knots()
-        values = self._fine_features()[1]  # The features are not kept, as they would double the peak memory.
-        return self._layout_of(self._fine_features_alone), values
+        featuring, values = self._fine_featuring()
+        return self._layout_of(featuring), values
 
-    def _fine_features(self) -> tuple[Features, Values]:
-        return self.loss.fine_features(self.observed)
-
-    def _fine_features_alone(self) -> Features:
-        return self._fine_features()[0]
+    def _fine_featuring(self) -> tuple[Featuring, Values]:
+        return self.loss.fine_featuring(self.observed)
 
     def split(self, share: float, rng: Generator) -> tuple[Self, Problem[LevelPredictor]]:
         chosen = np.zeros(self.n, dtype=bool)

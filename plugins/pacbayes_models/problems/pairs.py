@@ -1,8 +1,8 @@
 """Predicting the weight of each pair of distinct nodes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -13,7 +13,7 @@ import pacbayes_toolkit as pb
 from ..arrays import Floats, Integers, Mask, Values
 from ..fitting.layout import Layout
 from ..fitting.pairs import Pairs
-from ..fitting.sums import Features
+from ..fitting.sums import Features, Featuring
 from ..ids import occurring
 from .base import split_size
 from .levels import Judgement, LevelProblem
@@ -71,8 +71,8 @@ class PairProblem(LevelProblem):
         at_either_end = occurring(self.shape[0], *self.codes)
         return [at_either_end, at_either_end]
 
-    def _layout_of(self, features: Callable[[], Features]) -> Layout:
-        return Pairs(self._compact_codes, int(self.seen[0].sum()), features, self.directed)
+    def _layout_of(self, featuring: Featuring) -> Layout:
+        return Pairs(self._compact_codes, int(self.seen[0].sum()), self.observed, featuring, self.directed)
 
     def _evidence(self, assignments: Sequence[Floats], unseen: Sequence[Floats], judgement: Judgement) -> pb.GraphLoss:
         return pb.GraphLoss(
@@ -103,14 +103,14 @@ class SparsePairProblem(PairProblem):
         every_node = np.ones(self.shape[0], dtype=bool)
         return [every_node, every_node]
 
-    def _fine_features(self) -> tuple[Features, Values]:
+    def _fine_featuring(self) -> tuple[Featuring, Values]:
         """The zeros get the first feature."""
-        features, values = super()._fine_features()
-        shifted = replace(features, slots=features.slots + np.uint16(1), width=features.width + 1)
-        return shifted, np.append(0.0, values)
+        featuring, values = super()._fine_featuring()
+        return partial(_after_the_first_slot, featuring), np.append(0.0, values)
 
-    def _layout_of(self, features: Callable[[], Features]) -> Layout:
-        return Pairs(self.codes, self.shape[0], features, self.directed, missing=self._pairs.ends(self.missing))
+    def _layout_of(self, featuring: Featuring) -> Layout:
+        missing = self._pairs.ends(self.missing)
+        return Pairs(self.codes, self.shape[0], self.observed, featuring, self.directed, missing)
 
     @cached_property
     def _directions(self) -> Floats:
@@ -141,3 +141,8 @@ class SparsePairProblem(PairProblem):
         observed_before_each_missing = self.missing - np.arange(len(self.missing))
         missing_before = np.searchsorted(observed_before_each_missing, ranks, side="right")
         return ranks + missing_before
+
+
+def _after_the_first_slot(featuring: Featuring, observed: Values) -> Features:
+    features = featuring(observed)
+    return replace(features, slots=features.slots + np.uint16(1), width=features.width + 1)
