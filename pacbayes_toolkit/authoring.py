@@ -5,7 +5,7 @@ from ._support.figures import figure
 from ._support.limits import check_grid
 from ._support.parallel import run_tasks
 from ._support.progress import tracked
-from ._support.text import counted, from_spreadsheet_safe, printable
+from ._support.text import counted, printable, unescape_csv_field
 from .errors import describe_exception
 from .numerics.compiling import kernel
 from .numerics.grids import blocks, cell_mean
@@ -20,7 +20,6 @@ __all__ = [
     "figure",
     "finite",
     "fraction",
-    "from_spreadsheet_safe",
     "interval",
     "kernel",
     "load_model",
@@ -28,5 +27,6 @@ __all__ = [
     "run_tasks",
     "save_model",
     "tracked",
+    "unescape_csv_field",
     "whole_number",
 ]

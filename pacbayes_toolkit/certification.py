@@ -125,7 +125,9 @@ def _provenance_under(theorem: Bound, evidence: Evidence) -> Provenance:
     sampling = shared_sampling(theorem, evidence)
     if not sampling:
         sampling = Sampling.IID
-        doubt = f"{theorem.name} is not known to hold where the observations are {evidence.provenance.sampling}"
+        claimed = evidence.provenance.sampling
+        possible = claimed & evidence.allowed_sampling()
+        doubt = f"{theorem.name} is not known to hold where the observations are {possible or claimed}"
         conditions.append(Condition(doubt, "choose a bound that declares that sampling", "bound"))
     return dataclasses.replace(evidence.provenance, sampling=sampling, conditions=tuple(conditions))
 

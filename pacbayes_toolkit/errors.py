@@ -7,11 +7,13 @@ from difflib import get_close_matches
 
 _FAILURES_OF_THE_SYSTEM = {errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EIO}
 # How the loader, threads, PyTorch and C++ say that memory has run out, with no type of their own for it.
-_NO_MEMORY = re.compile("failed to map segment|can't (start new thread|allocate memory)|CUDA out of memory|bad_alloc")
+_NO_MEMORY = re.compile(
+    "failed to map segment|can't start new thread|can't allocate memory|CUDA (error: )?out of memory|bad_alloc"
+)
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause, and after a semicolon the remedy.
+    """Input that cannot be used. The message names the cause, and after its last semicolon the remedy.
 
     Where a file is ambiguous, `argument` names the argument of `read_table` that settles it. Test that, not the text.
     """
@@ -22,7 +24,7 @@ class InputError(ValueError):
 
     def with_remedy(self, remedy: str) -> "InputError":
         """The same cause with another remedy, for a caller whose user cannot follow the usual one."""
-        cause, _, _ = str(self).partition("; ")
+        cause, *_ = str(self).rsplit("; ", maxsplit=1)  # At the last, since a path or an id may hold one too.
         return InputError(f"{cause}; {remedy}", argument=self.argument)
 
 

@@ -23,7 +23,7 @@ _ACTION_OF = {
     "predict": "predict",
     "clusters": "list clusters",
     "merged_clusters": "merge clusters",
-    "summary": "summarise clusters",
+    "cluster_summary": "summarise clusters",
     "dendrogram": "draw a dendrogram",
     "assign": "assign new ids to clusters",
     "recommend": "recommend",
@@ -107,9 +107,9 @@ class Model(Generic[Fitted]):
         """The same, once the clusters are joined down to `merge`: one count for every axis, or one for each."""
         raise unsupported(self, "merged_clusters")
 
-    def summary(self, fitted: Fitted, merge: Sequence[int] | None) -> "DataFrame":
+    def cluster_summary(self, fitted: Fitted, merge: Sequence[int] | None) -> "DataFrame":
         """A DataFrame with a row that describes each cluster, after any merge."""
-        raise unsupported(self, "summary")
+        raise unsupported(self, "cluster_summary")
 
     def dendrogram(self, fitted: Fitted, merge: Sequence[int] | None) -> "Figure":
         """A figure of how the clusters merge."""

@@ -43,6 +43,11 @@ class _Shelf(Generic[Offer]):
         if not bundled or item.name in RESERVED:
             self.taken.add(item.name)
 
+    def empty(self) -> None:
+        for contents in self.items, self.providers, self.clashes, self.taken:
+            contents.clear()
+        self.stocked = False
+
     def clash(self, name: str, provider: str) -> PluginError:
         first = self.providers.get(name, provider)
         noun = self.base.__name__.lower()
@@ -127,7 +132,6 @@ class Registry:
             raise InputError(f"there is no plugin file {path}; check the path")
         if any(file == Path(known).resolve() for known in self.files):
             return
-        self.files.append(str(path))
         try:
             registered_before = self._registered_directly
             module = run_script(file)
@@ -138,8 +142,9 @@ class Registry:
         except _DuplicateName:
             raise
         except (Exception, SystemExit) as error:
-            self._broken_files.append(str(path))
             self._report(str(path), error)
+            self._broken_files.append(str(path))
+        self.files.append(str(path))
 
     def _shelves(self) -> Sequence[_Shelf[Any]]:
         return self._bounds, self._scenarios, self._models
@@ -148,14 +153,21 @@ class Registry:
         """Hooks run on first need, so that asking for a bound imports no model."""
         if shelf.stocked:
             return shelf
-        shelf.stocked = True
+        shelf.stocked = True  # Already, since a hook may look a name up.
+        try:
+            self._stock(shelf)
+        except BaseException:  # After Ctrl-C or a lack of memory, the next look-up starts afresh.
+            shelf.empty()
+            raise
+        return shelf
+
+    def _stock(self, shelf: _Shelf[Offer]) -> None:
         for entry, item in self._installed(shelf.base):
             if item.name in shelf.taken:  # Neither may answer to a name that both claim.
                 shelf.clashes[item.name] = shelf.clash(item.name, entry.name)
                 self._report(entry.name, shelf.clashes[item.name])
             else:
                 shelf.add(item, entry.name, _is_bundled(entry))
-        return shelf
 
     def _installed(self, base: type[Offer]) -> Iterator[tuple[metadata.EntryPoint, Offer]]:
         for entry, manager in self._plugins:

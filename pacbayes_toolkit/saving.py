@@ -110,6 +110,8 @@ def load_model(path: str | PathLike[str], model: Model | None = None) -> tuple[M
             return model, model.restore(state)
         except _Refusal as refusal:
             raise InputError(str(refusal)) from None
+        except ImportError as error:
+            raise InputError(f"the model in {path} needs a library ({describe_exception(error)}); install it") from None
         except Exception as error:
             raise InputError(f"{path} is damaged ({describe_exception(error):.150}); restore it or fit again") from None
 

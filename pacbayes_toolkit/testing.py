@@ -108,7 +108,7 @@ def _first_evidence(scenario: Scenario, case: Mapping[str, object], rng: np.rand
 def _upper(bound: Bound, evidence: Evidence, delta: float) -> Floats | None:
     try:
         claimed = claim(bound, evidence, delta)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise AssertionError(f"{bound.name} raised {describe_exception(error)}") from error
     if claimed is None:
         return None

@@ -17,6 +17,7 @@ import numpy as np
 
 import pacbayes_models
 import pacbayes_toolkit as pb
+from pacbayes_gaussian import GaussianLinearClassifier
 from pacbayes_toolkit import authoring, cli, testing
 from pacbayes_toolkit.cli.extensible import ExtensibleCommand
 from samples import counts, edge_list, graph, ratings
@@ -42,6 +43,13 @@ COMMAND_LINES = (
     "predict counts.model edges.csv",
     "predict graph.model edges.csv",
     "clusters stars.model",
+    "clusters stars.model --summary",
+    "assign stars.model ratings.csv",
+    "recommend stars.model 0",
+    "score losses.txt",
+    "difference hypotheses.csv good bad",
+    "classifier labels.csv --truth y --predicted p",
+    "fit linear liked.csv --value liked --test liked.csv",
 )
 
 
@@ -82,6 +90,7 @@ def python_facts():
     items = {"Cell": type(report.cells[0]), "Summary": type(report.summaries["kl"])}
     for module in pb, testing, authoring, pacbayes_models:
         items |= {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
+    items["pacbayes_gaussian.GaussianLinearClassifier"] = GaussianLinearClassifier  # The others need PyTorch.
     for name, item in items.items():
         yield name
         if inspect.isclass(item):
@@ -155,9 +164,11 @@ def key_paths(node, path=""):
 def json_facts():
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         ratings().to_csv("ratings.csv", index=False)
+        ratings().eval("liked = rating > 3").to_csv("liked.csv", index=False)
         np.savetxt("counts.txt", counts()[0], "%d")
         edge_list(graph()).to_csv("edges.csv", index=False)
         Path("losses.txt").write_text(7 * "1\n" + 43 * "0\n")
+        Path("labels.csv").write_text("y,p\n" + 20 * "cat,cat\ndog,dog\ndog,cat\n")
         Path("hypotheses.csv").write_text("good,bad\n" + 40 * "0,1\n")
         for line in COMMAND_LINES:
             with contextlib.redirect_stdout(io.StringIO()) as output:

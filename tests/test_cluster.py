@@ -44,7 +44,7 @@ def test_a_worker_with_another_version_or_none_is_refused(run):
         sys.modules["pacbayes_toolkit._support"] = None
 
     with cluster_of(1) as cluster, Client(cluster, set_as_default=False) as client:
-        for change, words in (pretend_to_be_older, "has 0.0.1 of"), (lose_the_toolkit, "has no such version"):
+        for change, words in (pretend_to_be_older, "has 0.0.1;"), (lose_the_toolkit, "has an older one or none"):
             client.run(change)
             result = run("validate kl --scenario point-masses --scheduler", cluster.scheduler_address)
             assert (result.status, result.out) == (4, "")

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pacbayes_toolkit._support.text import spreadsheet_safe
-from pacbayes_toolkit.authoring import from_spreadsheet_safe
+from pacbayes_toolkit.authoring import unescape_csv_field
 from samples import ratings
 
 
 @given(st.text("a5=+-@＝;'\" \t\n", max_size=8))
 def test_protection_from_a_spreadsheet_holds_in_every_cell_and_can_be_undone(text):
     safe = spreadsheet_safe(text)
-    assert from_spreadsheet_safe(safe) == text
+    assert unescape_csv_field(safe) == text
     cells = [cell.strip(' "') for cell in re.split("[;\t\n]", safe)]
     assert re.fullmatch(r"[-+]5+", text) or not any(cell.startswith(tuple("=+-@＝")) for cell in cells)
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ FAULTS = {
     "memory": (MemoryError(), MemoryError),
     "disk": (OSError(errno.ENOSPC, "No space left on device"), OSError),
     "loader": (ImportError("libblas.so: failed to map segment from shared object"), MemoryError),
+    "graphics card": (RuntimeError("CUDA error: out of memory"), MemoryError),
     "threads": (RuntimeError("can't start new thread"), MemoryError),
 }
 
@@ -68,6 +70,20 @@ def test_it_does_not_make_a_plugin_broken(run):
     Path("big.py").write_text("raise MemoryError")
     result = run("list --plugin big.py")
     assert (result.status, "broken" in result.err, "ran out of memory" in result.err) == (4, False, True)
+
+
+def test_a_registry_recovers_from_it(monkeypatch, tmp_path):
+    registry = pb.Registry()
+    with monkeypatch.context() as starved:
+        starved.setattr("pacbayes_toolkit.registry.offered_by", mock.Mock(side_effect=MemoryError))
+        with pytest.raises(MemoryError):
+            registry.bounds()
+    assert "kl" in registry.bounds()
+    plugin = tmp_path / "mine.py"
+    plugin.write_text("raise MemoryError")
+    with pytest.raises(MemoryError):
+        registry.load_file(plugin)
+    assert (registry.files, registry.problems) == ([], [])
 
 
 def test_a_file_that_claims_a_huge_array_is_damaged_and_not_too_large(saved, tmp_path):

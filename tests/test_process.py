@@ -12,6 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+import pacbayes_toolkit as pb
+from pacbayes_toolkit.testing import check_contract
+
 PACBAYES = [sys.executable, "-m", "pacbayes_toolkit"]
 FIGURES = ["--empirical", "0.1", "--n", "1000", "--kl", "5"]
 PATIENCE = 120  # Seconds until a test gives up on a process that hangs.
@@ -86,6 +89,19 @@ def test_a_plugin_that_exits_does_not_look_refuted(run, line, status):
     result = run("", *line, *plugin("sys.exit(3)"))
     assert result.status == status
     assert "SystemExit: 3" in result.out + result.err
+
+
+def test_nor_does_it_end_a_program_that_checks_it():
+    class Quits(pb.Bound):
+        name, accepts = "quits", pb.PosteriorLosses
+
+        def upper(self, evidence, delta):
+            sys.exit(0)
+
+    summary = pb.validate(Quits(), trials=2).summaries["quits"]
+    assert (summary.verdict, "the bound raised SystemExit" in summary.reason) == ("inconclusive", True)
+    with pytest.raises(AssertionError, match="raised SystemExit"):
+        check_contract(Quits())
 
 
 def test_nor_does_a_scenario_that_exits_before_any_trial(run):

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..errors import InputError, WorkerError
+from ..errors import InputError, WorkerError, raise_if_the_machine_failed
 from .versions import exact_version
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ def run_on_cluster(address: str, tasks: Iterable[Callable[[], Result]]) -> Itera
             version, result = future.result()
             if version != exact_version():
                 raise WorkerError(
-                    f"a worker at {address} has {version or 'no such version'} of pacbayes-toolkit, and this is "
-                    f"{exact_version()}; install the same on every worker, and restart them"
+                    f"this is pacbayes-toolkit {exact_version()}, but a worker at {address} has "
+                    f"{version or 'an older one or none'}; install the same on every worker, and restart them"
                 )
             yield positions.pop(future), result
 
@@ -75,7 +75,8 @@ def _client(address: str) -> Iterator["Client"]:
         raise InputError("a scheduler needs the extra [dask]; install the toolkit again with it") from None
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        raise_if_the_machine_failed(error)
         raise InputError(f"no Dask scheduler answers at {address}; give its address as tcp://HOST:PORT") from None
     with client:
         try:

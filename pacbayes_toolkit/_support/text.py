@@ -48,10 +48,10 @@ def spreadsheet_safe(value: object) -> object:
     return re.sub(_START_OF_A_CELL + _FORMULA, "'", value)
 
 
-def from_spreadsheet_safe(field: str) -> str:
+def unescape_csv_field(field: str) -> str:
     """A field of the command's CSV output, without the apostrophes that keep a spreadsheet from running it.
 
-    >>> authoring.from_spreadsheet_safe("'@alice"), authoring.from_spreadsheet_safe("'Tis")
+    >>> authoring.unescape_csv_field("'@alice"), authoring.unescape_csv_field("'Tis")
     ('@alice', "'Tis")
     """
     return re.sub(f"{_START_OF_A_CELL}'{_FORMULA}", "", field)

@@ -24,5 +24,5 @@ def source_digest() -> str:
 
 @cache
 def exact_version() -> str:
-    """The version, and what tells two commits apart that both bear it."""
+    """The version, and a digest of the core, since many commits bear one version."""
     return f"{installed_version()}+{source_digest()[:_DIGITS_SHOWN]}"

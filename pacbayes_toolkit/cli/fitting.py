@@ -117,7 +117,7 @@ def fit(
         _refuse_to_overwrite(output, [file, test, *free_words, *(each.path for each in names)])
         check_supported(model, "dump")
         check_writable(output)
-    for method, is_wanted in ("with_names", names), ("summary", summary):
+    for method, is_wanted in ("with_names", names), ("cluster_summary", summary):
         if is_wanted:
             check_supported(model, method)
     folder = make_folder(plots) if plots else None
@@ -141,11 +141,11 @@ def fit(
         if as_json:
             extra["read"] = _what_was_read(table)
         if summary and as_json:
-            extra["summary"] = model.summary(fitted, None).to_dict("records")
+            extra["summary"] = model.cluster_summary(fitted, None).to_dict("records")
         show_fit(model, fitted, delta, extra, as_json, show_path)
         if summary and not as_json:
             say()
-            print_summary(model.summary(fitted, None), as_json)
+            print_summary(model.cluster_summary(fitted, None), as_json)
         _offer_a_better_command(_advice_in(model.describe(fitted)))
 
 

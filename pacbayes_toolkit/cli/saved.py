@@ -65,7 +65,7 @@ def clusters(
         if dendrogram:
             save_figure(model.dendrogram(fitted, merge), dendrogram)
         if summary:
-            print_summary(model.summary(fitted, merge), as_json)
+            print_summary(model.cluster_summary(fitted, merge), as_json)
         else:
             print_frame(model.clusters(fitted) if merge is None else model.merged_clusters(fitted, merge), as_json)
     if merge is not None:

@@ -152,7 +152,9 @@ class _Task:
         if len(self.finished) < len(self.calls()):
             return
         # Added in their order, not as they finished, so that the rounding does not depend on the workers.
-        tallies = [reduce(add, parts) for parts in zip(*map(self.finished.pop, sorted(self.finished)), strict=True)]
+        in_order = [self.finished[number] for number in sorted(self.finished)]
+        self.finished.clear()
+        tallies = [reduce(add, parts) for parts in zip(*in_order, strict=True)]
         for start, bound in zip(range(0, len(tallies), len(self.deltas)), self.pending(), strict=True):
             self.tallies[bound.name] = tallies[start : start + len(self.deltas)]
             if self.files:

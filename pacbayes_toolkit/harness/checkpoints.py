@@ -20,7 +20,7 @@ from .tally import Tally
 
 
 class Checkpoints:
-    """One small file for each finished part of a campaign, named by everything that its figures depend on."""
+    """One small file for each finished part of a campaign, named by its settings and by the code that it ran."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = make_folder(folder)

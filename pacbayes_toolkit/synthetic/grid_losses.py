@@ -28,7 +28,9 @@ class _Sample:
     @classmethod
     def draw(cls, rng: Generator, shape: str, ids: int, n: int | None, loops: bool) -> Self:
         """n draws, or without n one label at each position."""
-        positions = table_law("uniform" if shape == "planted" else shape, (ids, ids)) * (1 - np.eye(ids) * (not loops))
+        positions = table_law("uniform" if shape == "planted" else shape, (ids, ids))
+        if not loops:
+            positions = positions * (1 - np.eye(ids))
         alike = np.add.outer(np.arange(ids), np.arange(ids)) % 2 == 0
         high = np.where(alike, 0.8, 0.1) if shape == "planted" else np.full((ids, ids), 0.45)
         labels = np.stack([0.9 - high, np.full_like(high, 0.1), high])

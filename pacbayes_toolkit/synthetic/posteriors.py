@@ -13,6 +13,7 @@ from scipy.special import softmax
 from .._support.arrays import Floats, Integers
 from ..bound import Bound
 from ..claims import claim
+from ..errors import raise_if_the_machine_failed
 from ..evidence import Evidence, PosteriorLosses
 from ..harness.exact import Experiment
 from ..scenario import Trial
@@ -36,7 +37,8 @@ def _ignores_the_order(bound: Bound) -> bool:
         claims = [
             claim(bound, PosteriorLosses(losses=each, posterior=np.ones(1), prior=np.ones(1)), 0.05) for each in samples
         ]
-    except Exception:
+    except (Exception, SystemExit) as error:
+        raise_if_the_machine_failed(error)
         return True
     ends = [[each.upper, each.upper if each.lower is None else each.lower] for each in claims if each is not None]
     return all(np.allclose(each, ends[0], rtol=1e-9, equal_nan=True) for each in ends)
@@ -189,6 +191,7 @@ class _Climb:
             lower = self.bound.lower(evidence, self.delta)
             above = truth - float(self.bound.upper(evidence, self.delta))
             violation = above if lower is None else float(np.maximum(above, lower - truth))
-        except Exception:
+        except (Exception, SystemExit) as error:
+            raise_if_the_machine_failed(error)
             return math.inf
         return math.inf if math.isnan(violation) else violation

@@ -140,7 +140,8 @@ def _tandem_weights(tandem: Floats, n: int, delta: float) -> Floats:
         kl = max(float(weights @ log_ratio), 0.0)
         p = min(kl_inverse_upper(q, (2 * kl + fixed) / n), 1 - 1e-12)
         by_epsilon = p * (1 - p) / (p - q)
-        by_weights = 2 * by_epsilon * (math.log(p * (1 - q) / (q * (1 - p))) * tandem @ weights + log_ratio / n)
+        log_odds_ratio = math.log(p * (1 - q) / (q * (1 - p)))
+        by_weights = 2 * by_epsilon * (log_odds_ratio * (tandem @ weights) + log_ratio / n)
         return n * p, n * weights * (by_weights - weights @ by_weights)
 
     return np.asarray(

@@ -123,7 +123,7 @@ class Coclusterer(pb.Model[Estimator]):
     def merged_clusters(self, fitted: Estimator, merge: Sequence[int]) -> "DataFrame":
         return fitted.clusters(merge)
 
-    def summary(self, fitted: Estimator, merge: Sequence[int] | None) -> "DataFrame":
+    def cluster_summary(self, fitted: Estimator, merge: Sequence[int] | None) -> "DataFrame":
         return fitted.summary(merge)
 
     def dendrogram(self, fitted: Estimator, merge: Sequence[int] | None) -> "Figure":

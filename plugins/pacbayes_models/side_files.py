@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import pacbayes_toolkit as pb
-from pacbayes_toolkit.authoring import from_spreadsheet_safe
+from pacbayes_toolkit.authoring import unescape_csv_field
 
 from .arrays import Items
 
@@ -64,7 +64,7 @@ def loss_matrix_in(path: str) -> pd.DataFrame:
 
 def _as_the_command_writes_them(path: str) -> list[pd.DataFrame]:
     frame = pb.read_table(path, ids=("axis", "id"), value="cluster", values="labels").to_frame()
-    frame.iloc[:, 1] = frame.iloc[:, 1].map(from_spreadsheet_safe)
+    frame.iloc[:, 1] = frame.iloc[:, 1].map(unescape_csv_field)
     axes = frame.iloc[:, 0].astype(int)
     return [rows for _, rows in frame.iloc[:, 1:].groupby(axes)]
 

@@ -19,7 +19,8 @@ _FORMAT = states.Format("CertifiedModule")
 class CertifiedModule:
     """An ordinary, deterministic `module`, and the `certificate` of its class with the highest score.
 
-    That holds while the module stays in evaluation mode, with these weights. `GaussianNetwork` makes these.
+    That holds while the module stays in evaluation mode, with these weights. `GaussianNetwork` and `load` make these;
+    the constructor is private.
 
     >>> import torch
     >>> from pacbayes_gaussian import CertifiedModule, GaussianNetwork

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, IterableDataset, TensorDataset, default_collate
 
 import pacbayes_toolkit as pb
+from pacbayes_toolkit.authoring import describe_exception
 
 from ..arrays import Integers
 from ..randomness import fingerprint
@@ -161,7 +162,8 @@ def _collated(dataset: Dataset[object], positions: Tensor) -> list[Tensor]:
     try:
         collated = default_collate(items)
     except (TypeError, RuntimeError) as error:
-        raise pb.InputError(f"the Dataset must give tensors of one shape, and does not: {error!s:.150}") from None
+        cause = describe_exception(error)
+        raise pb.InputError(f"the Dataset must give tensors of one shape, and does not: {cause:.150}") from None
     if isinstance(collated, Mapping):
         raise pb.InputError("the Dataset gives dicts; make it give pairs (input, label)")
     parts = list(collated) if isinstance(collated, list | tuple) else [collated]

@@ -39,8 +39,8 @@ class Origin:
 class GaussianModule(nn.Module):
     """A copy of `module` whose trainable weights are drawn afresh at each call. It is for a training loop of your own.
 
-    Its parameters are the posterior's means and deviations, and the prior's deviations, all in units that suit Adam
-    at a rate of 0.01 to 0.1. The copy stays in evaluation mode. `independent` is as in `GaussianNetwork`, which
+    Its trainable parameters are the posterior's means and deviations, and the prior's deviations, in units that suit
+    Adam at a rate of 0.01 to 0.1. The copy stays in evaluation mode. `independent` is as in `GaussianNetwork`, which
     certifies the result: `GaussianNetwork(posterior, epochs=0).fit(X, y)`.
 
     >>> import torch
