@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
+from .._support.arrays import Reals
 from .._support.limits import MAX_FILE_BYTES, MAX_ROWS, check_limit
 from .formats import parsing
 
@@ -56,9 +58,27 @@ class ParquetFile:
         with self._unpacking():
             names = self._file.schema_arrow.names
             name = names[position]
+            if names.count(name) == 1 and (numbers := self._numbers_in(name)) is not None:
+                return pd.Series(numbers, copy=False)
             namesakes = _as_frame(self._file.read([name]))
             column: pd.Series = namesakes.iloc[:, names[:position].count(name)]
         return column
+
+    def _numbers_in(self, name: str) -> Reals | None:
+        """The column, if it holds a number on every row. Unpacked straight into one array, it takes half the memory."""
+        from pyarrow import types
+
+        kind = self._file.schema_arrow.field(name).type
+        if not (types.is_integer(kind) or types.is_floating(kind)):
+            return None
+        numbers = np.empty(self._file.metadata.num_rows, kind.to_pandas_dtype())
+        done = 0
+        for batch in self._file.iter_batches(columns=[name], use_threads=False):
+            if batch[0].null_count:
+                return None
+            numbers[done : done + len(batch)] = batch[0].to_numpy()
+            done += len(batch)
+        return numbers[:done]
 
     def whole(self) -> pd.DataFrame:
         """Every column, with any index that pandas stored among them."""
