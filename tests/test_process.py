@@ -156,16 +156,16 @@ def test_ctrl_c_is_never_lost(where):
     assert (result.returncode, result.stdout, result.stderr) == (130, "", "Interrupted.\n")
 
 
-def test_a_signal_while_a_file_is_written_leaves_the_old_one_and_no_draft():
+def test_ctrl_c_while_a_file_is_written_leaves_the_old_one_and_no_draft():
     Path("plot.png").write_text("old")
-    mine = plugin(on_loading="os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)")
-    assert finished("compare", *mine, *FIGURES, "--plot", "plot.png").returncode == 143
+    mine = plugin(on_loading="os.fsync = lambda _: signal.raise_signal(signal.SIGINT)")
+    assert finished("compare", *mine, *FIGURES, "--plot", "plot.png", preexec_fn=as_in_a_terminal).returncode == 130
     assert sorted(file.name for file in Path().iterdir()) == ["mine.py", "plot.png"]
     assert Path("plot.png").read_text() == "old"
 
 
 @pytest.mark.parametrize(
-    ("stop", "last_words"), [(signal.SIGINT, "Interrupted.\n"), (signal.SIGTERM, "Terminated.\n"), (signal.SIGKILL, "")]
+    ("stop", "last_words"), [(signal.SIGINT, "Interrupted.\n"), (signal.SIGTERM, ""), (signal.SIGKILL, "")]
 )
 def test_the_workers_end_with_the_command(stop, last_words):
     mine = plugin("Path(f'{os.getpid()}.busy').touch(); time.sleep(1000)")

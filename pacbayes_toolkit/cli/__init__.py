@@ -13,7 +13,6 @@ from .output import Notices, notice
 
 BAD_INPUT = 2
 UNFINISHED = 4
-INTERRUPTED = 130
 
 
 class _Subcommands(click.Group):
@@ -48,7 +47,7 @@ for _module in (catalogue, certifying, held_out, validating, fitting, saved):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. Bad input gets one line, and no traceback."""
     if arguments is None:  # The process is the command's own.
-        process.end_at_once_on_signals()
+        process.end_at_once_on_ctrl_c()
     try:
         with _logs_and_warnings_as_notices(), process.results_alone() as results:
             return int(pacbayes.main(arguments, "pacbayes", standalone_mode=False, obj=results) or 0)
@@ -68,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _failed(f"{place}{error.strerror or error}; mend that, and run again", UNFINISHED)
     except click.Abort:
         notice("Interrupted.")
-        return INTERRUPTED
+        return process.INTERRUPTED
 
 
 def _failed(message: str, status: int) -> int:

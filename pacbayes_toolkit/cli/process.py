@@ -1,4 +1,4 @@
-"""The command as a process: its standard output, and the signals that stop it."""
+"""The command as a process: its standard output, and Ctrl-C."""
 
 import io
 import os
@@ -11,10 +11,10 @@ from typing import TextIO
 
 from .._support.files import discard_drafts
 
+INTERRUPTED = 130
+
 _STANDARD_OUTPUT = 1
 _STANDARD_ERROR = 2
-_STATUS_AFTER_A_SIGNAL = 128  # Plus its number, as shells have it.
-_LAST_WORDS: dict[int, bytes] = {signal.SIGINT: b"Interrupted.\n", signal.SIGTERM: b"Terminated.\n"}
 _SHOW_THE_CURSOR = b"\x1b[?25h\n"  # A progress bar hides it.
 
 
@@ -46,18 +46,22 @@ def _moved_aside(stream: TextIO) -> Iterator[TextIO]:
             moved.close()
 
 
-def end_at_once_on_signals() -> None:
-    """An exception would not do: inside the compiler or an import it is lost, or becomes another error or a crash."""
-    for number in _LAST_WORDS:
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _end)
+def end_at_once_on_ctrl_c() -> None:
+    """An exception would not do: inside the compiler or an import it is lost, or becomes another error or a crash.
+
+    SIGTERM is left to the system, which can end even a library that never returns to Python.
+    """
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _end)
     # joblib's tracker then frees what the workers shared, which is its job and no news.
     os.environ["PYTHONWARNINGS"] = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:resource_tracker"
 
 
-def _end(number: int, _frame: FrameType | None) -> None:
+def _end(_signal: int, _frame: FrameType | None) -> None:
     try:
         discard_drafts()
-        os.write(_STANDARD_ERROR, (_SHOW_THE_CURSOR if os.isatty(_STANDARD_ERROR) else b"") + _LAST_WORDS[number])
+        if os.isatty(_STANDARD_ERROR):
+            os.write(_STANDARD_ERROR, _SHOW_THE_CURSOR)
+        os.write(_STANDARD_ERROR, b"Interrupted.\n")
     finally:
-        os._exit(_STATUS_AFTER_A_SIGNAL + number)
+        os._exit(INTERRUPTED)
