@@ -119,3 +119,11 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
     book.save(tmp_path / "stray.xlsx")
     with pytest.raises(pb.InputError, match="stray cell"):
         pb.read_table(tmp_path / "stray.xlsx")
+
+
+@pytest.mark.parametrize("rows", [30, 3000])
+def test_a_named_index_that_parquet_stores_as_a_range_labels_the_rows_at_any_size(tmp_path, rows):
+    stars = np.random.default_rng(0).integers(1, 6, (rows, 3))
+    pd.DataFrame(stars, columns=["Up", "Jaws", "Heat"]).rename_axis("user").to_parquet(tmp_path / "wide.parquet")
+    table = pb.read_table(tmp_path / "wide.parquet")
+    assert (table.layout, table.shape, table.ids[0][0]) == ("wide", (rows, 3), 0)

@@ -48,10 +48,15 @@ class ParquetFile:
             check_limit(sum(group.total_byte_size for group in groups), MAX_FILE_BYTES, "unpacked bytes", _PARTLY)
 
     def head(self, rows: int) -> pd.DataFrame:
-        """The first rows."""
+        """The first rows, with the name of any index. A part of the rows would lose one that is stored as a range."""
         with self._unpacking():
             first = next(self._file.iter_batches(rows), None)
-            return pd.DataFrame() if first is None else _as_frame(first)
+            frame = pd.DataFrame() if first is None else _as_frame(first)
+            stored = self._file.schema_arrow.pandas_metadata or {}
+            for index in stored.get("index_columns", ()):
+                if isinstance(index, dict):
+                    frame.index.name = index["name"]
+        return frame
 
     def column(self, position: int) -> pd.Series:
         """One column, whole. An index that pandas stored comes after all of them."""
