@@ -94,7 +94,7 @@ def _features(predictor: Predictor, observed: Values) -> Features:
     assert isinstance(predictor, DensityPredictor)
     are_counts = predictor.evidence is not None or not observed.any()
     weights = observed if are_counts else observed / observed[observed > 0].mean()  # As the fit scaled its own.
-    return Features(np.zeros(len(weights), dtype=np.uint16), weights.astype(np.float32), 1)
+    return Features.of_one_slot(weights)
 
 
 def _prices(fit: Fit[Predictor]) -> Floats:

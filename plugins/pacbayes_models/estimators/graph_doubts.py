@@ -6,6 +6,7 @@ import pacbayes_toolkit as pb
 from pacbayes_toolkit.authoring import counted
 
 from ..arrays import Floats
+from ..ids import occurring
 from . import double_counting
 from .disclosures import Disclosures
 from .graph_input import Edges
@@ -98,8 +99,8 @@ def lists_only_what_occurred(table: pb.Table, edges: Edges) -> bool:
     """Whether a labelled matrix has no isolated node, as a cross-tabulation of edges never has."""
     if not table.labelled:
         return False
-    linked = np.concatenate([ends[edges.weights > 0] for ends in edges.codes])
-    return bool(np.bincount(linked, minlength=table.shape[0]).all())
+    linked = [ends[edges.weights > 0] for ends in edges.codes]
+    return bool(occurring(table.shape[0], *linked).all())
 
 
 def describe_edges(disclosures: Disclosures, directed: bool, ignore_weights: bool = False) -> None:

@@ -39,6 +39,11 @@ class Features:
         """Each observation adds 1 to its slot."""
         return cls(slots.astype(np.uint16, copy=False), np.broadcast_to(np.float32(1), len(slots)), width)
 
+    @classmethod
+    def of_one_slot(cls, weights: Floats, unit: float = 1.0) -> Self:
+        """Each observation adds its weight, times `unit`, to the only slot."""
+        return cls(np.zeros(len(weights), dtype=np.uint16), (unit * weights).astype(np.float32), 1)
+
 
 Featuring: TypeAlias = Callable[[Values], Features]
 """From some observed values to their features, whose slots mean the same for any of them."""

@@ -88,7 +88,7 @@ class DensityProblem(Problem[DensityPredictor]):
 
     @property
     def _featuring(self) -> Featuring:
-        return partial(_as_one_feature, self.n / self.observed.sum())
+        return partial(Features.of_one_slot, unit=self.n / self.observed.sum())
 
     @cached_property
     def layout(self) -> Layout:
@@ -213,11 +213,6 @@ class CommunityProblem(DensityProblem):
     def _for_each_axis(self, assignments: Sequence[Floats]) -> Sequence[Floats]:
         (shared,) = assignments
         return [shared, shared]
-
-
-def _as_one_feature(unit: float, observed: Floats) -> Features:
-    weights = (unit * observed).astype(np.float32)
-    return Features(np.zeros(len(weights), dtype=np.uint16), weights, 1)
 
 
 def _open_symbols(occurs: Mask) -> Integers:
